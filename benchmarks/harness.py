@@ -1,0 +1,59 @@
+"""What the benchmarks share: options, pinning to a core, fresh processes and tables."""
+
+import argparse
+import json
+import lzma
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+
+def parser(description):
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("--data", type=Path, required=True, help="the data pack: a folder with lemma/ and subword/")
+    return options
+
+
+def pin(cores=1):
+    """Must come before a peer starts its thread pool."""
+    os.environ["RAYON_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(cores)
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
+
+
+def in_fresh_process(script, job, python=sys.executable):
+    """Run `script --job JSON`, and return the JSON on its last line; or None if it fails."""
+    done = subprocess.run([python, script, "--job", json.dumps(job)], capture_output=True, text=True)
+    if done.returncode and "wordgrain" in job.values():
+        sys.exit(done.stderr)
+    return None if done.returncode else json.loads(done.stdout.splitlines()[-1])
+
+
+def serve_job(run):
+    """The other side of `in_fresh_process`."""
+    if sys.argv[1:2] == ["--job"]:
+        print(json.dumps(run(**json.loads(sys.argv[2]))))
+        sys.exit()
+
+
+def read_corpus(data, name):
+    with lzma.open(data / "subword" / "corpus" / f"{name}.jsonl.xz") as lines:
+        return [json.loads(line)["text"] for line in lines]
+
+
+def print_row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(title, *columns):
+    print(f"\n### {title}\n")
+    print_row(*columns)
+    print_row(*["---"] * len(columns))
+
+
+def print_machine():
+    info = Path("/proc/cpuinfo").read_text().splitlines() if Path("/proc/cpuinfo").exists() else []
+    model = next((line.partition(":")[2].strip() for line in info if line.startswith("model name")), platform.machine())
+    print(f"{model}, Python {platform.python_version()}")

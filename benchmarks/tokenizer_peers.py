@@ -1,0 +1,131 @@
+"""Each tokenizer library behind one interface, through its fastest public calls.
+
+A contestant is a function of a vocabulary's files that returns its calls, by task. Beside each call stands a
+function that turns its result into flat ids or texts for checking, which is not timed.
+"""
+
+import itertools
+
+import numpy as np
+
+
+def flat(rows):
+    return np.fromiter(itertools.chain.from_iterable(rows), np.uint32)
+
+
+def same(result):
+    return result
+
+
+def wordgrain(files, method=None, threads=1):
+    from wordgrain import Tokenizer
+
+    tok = Tokenizer.load(files["json"])
+    if method == "likelihood" and method not in tok.methods:
+        tok = tok.fit(["Scores that are equal everywhere would do: only the time counts."])
+    tok = tok.with_method(method) if method else tok
+    options = {"add_special_tokens": False, "threads": threads}
+    return {
+        "encode": (lambda texts: tok.encode_batch(texts, **options), lambda batch: batch.ids),
+        "offsets": (lambda texts: tok.encode_batch(texts, offsets=True, **options), lambda batch: batch.ids),
+        "sentence": (lambda text: tok.encode(text, add_special_tokens=False), same),
+        "decode": (tok.decode_batch, same),
+        "decode_input": lambda batch: batch,
+    }
+
+
+def gigatoken(files):
+    import awkward
+    import gigatoken
+
+    tok = gigatoken.Tokenizer(files["json"])
+    return {
+        "encode": (lambda texts: tok.encode_batch(texts, parallel=False), lambda rows: awkward.flatten(rows).to_numpy()),
+        "sentence": (tok.encode, same),
+        "decode": (lambda rows: [tok.decode(row).decode(errors="replace") for row in rows], same),
+        "decode_input": list,
+    }
+
+
+def fastokens(files):
+    import fastokens
+
+    tok = fastokens.Tokenizer.from_file(files["json"])
+    return {
+        "encode": (tok.encode_batch_flat, lambda result: np.frombuffer(result[0], np.uint32)),
+        "sentence": (lambda text: tok.encode(text).ids, same),
+        "decode": (tok.decode_batch, same),
+    }
+
+
+def tokie(files):
+    import tokie
+
+    tok = tokie.Tokenizer.from_json(files["json"])
+    return {
+        "encode": (lambda texts: tok.encode_batch_flat(texts, False), lambda result: result[0]),
+        "offsets": (lambda texts: [tok.encode_with_offsets(text, False) for text in texts], _ids_of_encodings),
+        "sentence": (lambda text: tok.encode(text, False).ids, same),
+        "decode": (tok.decode_batch, same),
+    }
+
+
+def nanotoken(files):
+    import nanotoken
+
+    tok = nanotoken.Tokenizer(files["json"])
+    return {
+        "encode": (lambda texts: tok.encode_batch(texts, add_special_tokens=False, parallel=False), lambda rows: rows.ids),
+        "sentence": (lambda text: tok.encode(text, add_special_tokens=False), same),
+        "decode": (tok.decode_batch, same),
+        "decode_input": list,
+    }
+
+
+def _ids_of_encodings(encodings):
+    return flat(encoding.ids for encoding in encodings)
+
+
+def tokenizers(files):
+    import tokenizers
+
+    tok = tokenizers.Tokenizer.from_file(files["json"])
+    return {
+        "encode": (lambda texts: tok.encode_batch_fast(texts, add_special_tokens=False), _ids_of_encodings),
+        "offsets": (lambda texts: tok.encode_batch(texts, add_special_tokens=False), _ids_of_encodings),
+        "sentence": (lambda text: tok.encode(text, add_special_tokens=False).ids, same),
+        "decode": (lambda rows: tok.decode_batch(rows, skip_special_tokens=False), same),
+    }
+
+
+def tokenizers_1(files):
+    import tokenizers
+
+    tok = tokenizers.Tokenizer.from_file(files["json"])
+    return {
+        "encode": (lambda texts: tok.encode_batch(texts, add_special_tokens=False), _ids_of_encodings),
+        "sentence": (lambda text: tok.encode(text, add_special_tokens=False).ids, same),
+        "decode": (lambda rows: [tok.decode(row, skip_special_tokens=False) for row in rows], same),
+    }
+
+
+def sentencepiece(files):
+    import sentencepiece
+
+    tok = sentencepiece.SentencePieceProcessor(files["model"])
+    return {"encode": (lambda texts: tok.encode(texts, num_threads=1), flat), "sentence": (tok.encode, same)}
+
+
+def tiktoken(files):
+    import tiktoken
+    from real_vocabularies import read_ranks
+
+    tok = tiktoken.Encoding("", pat_str=files["pattern"], mergeable_ranks=read_ranks(files["ranks"]), special_tokens={})
+    return {
+        "encode": (lambda texts: [tok.encode_to_numpy(text, disallowed_special=()) for text in texts], np.concatenate),
+        "sentence": (tok.encode_ordinary, same),
+        "decode": (lambda rows: [tok.decode(row) for row in rows], same),
+    }
+
+
+PEERS = ["gigatoken", "fastokens", "tokie", "nanotoken", "tokenizers_1", "sentencepiece", "tiktoken", "tokenizers"]

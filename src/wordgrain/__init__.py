@@ -1,0 +1,35 @@
+"""wordgrain: contextual lemmas and subword tokenization."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from wordgrain.errors import WordgrainError
+
+if TYPE_CHECKING:
+    from wordgrain.lemma.lemmatizer import Lemmatizer, Word
+    from wordgrain.lemma.schemes import apply_script, edit_script
+    from wordgrain.subword.batch import Batch
+    from wordgrain.subword.tokenizer import Tokenizer
+
+__version__ = "0.1.0"
+__all__ = ["Batch", "Lemmatizer", "Tokenizer", "Word", "WordgrainError", "apply_script", "edit_script"]
+
+# Imported on first use, so that `import wordgrain` and `--help` do not wait for Numba.
+_HOMES = {
+    "Batch": "wordgrain.subword.batch",
+    "Tokenizer": "wordgrain.subword.tokenizer",
+    "Lemmatizer": "wordgrain.lemma.lemmatizer",
+    "Word": "wordgrain.lemma.lemmatizer",
+    "apply_script": "wordgrain.lemma.schemes",
+    "edit_script": "wordgrain.lemma.schemes",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wordgrain' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,132 @@
+"""Reading files that may be compressed, and writing files whole or not at all."""
+
+import json
+import lzma
+import os
+import secrets
+import stat
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
+
+import platformdirs
+from xopen import xopen
+
+from wordgrain.errors import WordgrainError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+STANDARD_STREAM = Path("-")
+_COMPRESSIONS = {".gz": "gz", ".xz": "xz", ".zst": "zst", ".bz2": "bz2"}
+_DAMAGE = (EOFError, lzma.LZMAError, zlib.error)
+# Optional decompressors, whose error classes share no base and cannot all be imported.
+_DAMAGE_NAMES = {"ZstdError", "IsalError", "BadGzipFile"}
+
+
+def home() -> Path:
+    """The folder for compiled kernels, downloads and installed models."""
+    return Path(os.environ.get("WORDGRAIN_HOME") or platformdirs.user_cache_dir("wordgrain"))
+
+
+def place(path: PathLike, line: int | None = None) -> str:
+    """Name a file, and perhaps a line of it, for a message."""
+    name = "standard input" if Path(path) == STANDARD_STREAM else str(path)
+    return name if line is None else f"{name}, line {line}"
+
+
+def uncompressed(path: PathLike) -> Path:
+    """The path without its compression suffix: `a.tsv.xz` gives `a.tsv`."""
+    path = Path(path)
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
+
+
+def extension(path: PathLike) -> str:
+    """The lower-cased extension that decides a file's format: `a.TSV.xz` gives `.tsv`."""
+    return uncompressed(path).suffix.lower()
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a file, or standard input for `-`, and turn any failure to read it into a clear error."""
+    try:
+        opened: Any = nullcontext(sys.stdin.buffer)
+        if Path(path) != STANDARD_STREAM:
+            # xopen looks at a file's first bytes, which would consume those of a named pipe.
+            opened = xopen(path, "rb", threads=0) if Path(path).is_file() else Path(path).open("rb")  # noqa: SIM115
+        with opened as stream:
+            yield stream
+    except FileNotFoundError as error:
+        raise WordgrainError(f"{path}: no such file; check the path") from error
+    except Exception as error:
+        if isinstance(error, _DAMAGE) or type(error).__name__ in _DAMAGE_NAMES:
+            raise WordgrainError(f"{path}: the compressed data is damaged ({error}); get it again") from error
+        if isinstance(error, OSError):
+            raise WordgrainError(f"{place(path)}: cannot read it: {error.strerror or error}") from error
+        raise
+
+
+def read_bytes(path: PathLike) -> bytes:
+    with reading(path) as stream:
+        return stream.read()
+
+
+def parse_json(data: bytes | str, where: str) -> Any:
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise WordgrainError(f"{where}: not valid JSON ({error}); is it cut short or mistyped?") from error
+
+
+@contextmanager
+def writing(path: PathLike | None) -> Iterator[BinaryIO]:
+    """Write to standard output (None or `-`), or to a file that appears only once it is complete.
+
+    The extension chooses the compression. An older file stays as it was unless the block succeeds.
+    """
+    if path is None or Path(path) == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    compression: Any = _COMPRESSIONS.get(Path(path).suffix.lower())
+    try:
+        with _replacing(Path(path)) as raw:
+            if compression is None:
+                yield raw
+            else:
+                with xopen(raw, "wb", threads=0, format=compression) as stream:
+                    yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise WordgrainError(f"{path}: cannot write it: {error.strerror or error}") from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    if path.exists() and not path.is_file():  # A device or a pipe must not be renamed over.
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as stream:
+            if path.exists():
+                draft.chmod(stat.S_IMODE(path.stat().st_mode))
+            yield stream
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_bytes(path: PathLike, data: bytes) -> None:
+    with writing(path) as stream:
+        stream.write(data)
+
+
+def write_json(path: PathLike, value: object, *, indent: int | None = None) -> None:
+    write_bytes(path, (json.dumps(value, ensure_ascii=False, indent=indent) + "\n").encode())

@@ -1,0 +1,1 @@
+"""Subword vocabularies, the seven inference methods, and training."""

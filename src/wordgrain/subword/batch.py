@@ -1,0 +1,33 @@
+"""The ids of many texts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from wordgrain.jit.memory import I64, U32
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Text i has the ids `ids[starts[i]:starts[i + 1]]`, which is also `batch[i]`.
+
+    `offsets`, if it was asked for, has a row of start and end for each id, in code points of its text.
+    """
+
+    ids: U32
+    starts: I64
+    offsets: U32 | None = None
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, index: int) -> U32:
+        index = range(len(self))[index]
+        return self.ids[self.starts[index] : self.starts[index + 1]]
+
+    def __iter__(self) -> Iterator[U32]:
+        return (self.ids[start:end] for start, end in pairwise(self.starts.tolist()))
+
+    def tolist(self) -> list[list[int]]:
+        ids = memoryview(self.ids)  # type: ignore[arg-type]
+        return [ids[start:end].tolist() for start, end in pairwise(self.starts.tolist())]

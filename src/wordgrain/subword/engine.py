@@ -1,0 +1,172 @@
+"""Running the kernels over texts, for one pipeline and one method."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from wordgrain.errors import TextError, shown
+from wordgrain.jit.memory import I64, U32, aligned_zeros
+from wordgrain.subword.alphabet import Alphabet
+from wordgrain.subword.batch import Batch
+from wordgrain.subword.kernels import driver, state
+from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE
+from wordgrain.subword.pipeline import Family, Pipeline
+from wordgrain.subword.planning import Plan, describe, surrogate_error
+from wordgrain.subword.unicode_tables import character_classes
+from wordgrain.subword.workspace import Workspace
+from wordgrain.threads import map_threads
+
+# The cache's ceiling: 32 bytes an entry, and 4 for each number in the spill area.
+CACHE_ENTRIES = 1 << 20
+CACHE_SPILL = 1 << 23
+# With less text than this for each, starting threads costs more than it saves.
+_CHARACTERS_PER_THREAD = 100_000
+
+
+class Engine:
+    """Threads may share an engine: each call borrows a workspace, and the cache needs no lock."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        segmenter: state.Segmenter,
+        template: tuple[tuple[int, ...], tuple[int, ...]] = ((), ()),
+    ) -> None:
+        self._pipeline = pipeline
+        family = pipeline.family or Family(state.GPT2)
+        settings = {name: value for name, value in vars(family).items() if name != "make_normalizer"}
+        self._encoder = state.Encoder(
+            splitter=state.Splitter(**settings, classes=character_classes()),
+            normalizer=family.make_normalizer(),
+            segmenter=segmenter,
+            template_start=np.array(template[0], np.uint32),
+            template_end=np.array(template[1], np.uint32),
+        )
+        self._idle: list[Workspace] = []
+        self._likely_chunks: list[str] = []
+        self._cache = self._new_cache()
+        self._start, self._encode = driver.start_on_string.raw, driver.encode_parts.raw
+
+    def _new_cache(self) -> state.Cache:
+        entries, spill = (1, 0) if self._encoder.segmenter.dropout else (CACHE_ENTRIES, CACHE_SPILL)
+        return state.Cache(
+            entries=aligned_zeros(4 * entries, np.int64),
+            spill=np.empty(spill, np.uint32),
+            spill_used=aligned_zeros(1, np.int64),
+        )
+
+    def _borrow(self) -> Workspace:
+        try:
+            workspace = self._idle.pop()
+        except IndexError:
+            workspace = Workspace(self._encoder, self._pipeline.steps)
+        workspace.work.cache = self._cache
+        return workspace
+
+    def only_workspace(self) -> Workspace:
+        """The workspace that every call will use, as long as no two overlap."""
+        self._idle.append(self._borrow())
+        return self._idle[-1]
+
+    def _run(self, workspace: Workspace) -> int:
+        while (status := workspace.run()) == state.NEEDS_CACHE:
+            if workspace.work.cache is self._cache:  # Or else another thread has replaced it already.
+                self._cache = self._new_cache()
+                if self._likely_chunks:
+                    self.warm(self._likely_chunks)
+            workspace.work.update(cache=self._cache, refused=0)
+        return status
+
+    def warm(self, chunks: list[str]) -> None:
+        """Cache these now, and again whenever the cache starts afresh. The first get the best places."""
+        self._likely_chunks = chunks
+        workspace = self._borrow()
+        _assign(workspace, describe(chunks, state.OPENS), tracking=False, seed=0, document=0)
+        workspace.work.refused = 0
+        while workspace.run() != state.DONE:
+            workspace.work.update(part=workspace.work.part + 1, position=0)
+        workspace.rest()
+        self._idle.append(workspace)
+
+    def encode_small(self, text: str, flags: int) -> list[int] | None:
+        """The ids of a short text that is one part. None if it needs more than one call of the kernel."""
+        try:
+            workspace = self._idle.pop()
+        except IndexError:
+            workspace = self._borrow()
+        self._start(workspace.address, id(text), flags)
+        count = self._encode(self._encoder.address, workspace.address)
+        ids = workspace.ids_of_one_text[:count].tolist() if count >= 0 else None
+        self._idle.append(workspace)
+        return ids
+
+    def encode(self, plan: Plan, texts: list[str], *, tracking: bool, seed: int, first: int, threads: int) -> Batch:
+        """`first` is the index that seeded dropout gives to the first text."""
+
+        def encode_share(share: tuple[int, int]) -> tuple[U32, I64]:
+            parts = plan.first_parts[share[0] : share[1] + 1]
+            workspace = self._borrow()
+            starts = _assign(workspace, plan.parts[parts[0] : parts[-1]], tracking, seed, first + share[0])
+            if (status := self._run(workspace)) != state.DONE:
+                index = int(np.searchsorted(plan.first_parts, parts[0] + workspace.work.part, "right")) - 1
+                raise self._fault(status, workspace.work.fault, index, texts[index])
+            out = workspace.take_output()
+            self._idle.append(workspace)
+            return out, starts[parts[:-1] - parts[0]]
+
+        out, starts = _join(map_threads(encode_share, _shares(plan, threads)))
+        if not tracking:
+            return Batch(out, starts)
+        triples = out.reshape(-1, 3)
+        plan.restore_spans(triples[:, 1:], starts // 3)
+        return Batch(triples[:, 0].copy(), starts // 3, triples[:, 1:])
+
+    def _fault(self, status: int, symbol: int, index: int, text: str) -> TextError:
+        if status == state.SURROGATE:
+            return surrogate_error(index, text)
+        what = f"the byte 0x{symbol:02X}" if self._pipeline.alphabet is Alphabet.BYTES else shown(chr(symbol))
+        return TextError(
+            index,
+            f"no token fits {what} in {shown(text)}, and the vocabulary has no unknown token or byte fallback; "
+            "remove it, or try another method or vocabulary",
+        )
+
+
+def _assign(workspace: Workspace, parts: I64, tracking: bool, seed: int, document: int) -> I64:
+    """Hand over parts. Return the array that will hold where the output of each starts."""
+    tokens = int(parts[:, 1].sum()) + 2 * len(parts)
+    starts = np.empty(len(parts), np.int64)
+    workspace.work.update(
+        parts=parts,
+        part_count=len(parts),
+        part=0,
+        position=0,
+        starts=starts,
+        out=np.empty(tokens + 3 * OUTPUT_RESERVE, np.uint32),
+        count=0,
+        tracking=tracking,
+        seed=seed,
+        document=document,
+    )
+    return starts
+
+
+def _shares(plan: Plan, threads: int) -> list[tuple[int, int]]:
+    """Runs of texts of about equal length, one for each thread."""
+    texts = len(plan.first_parts) - 1
+    if threads == 1 or texts < 2:
+        return [(0, texts)]
+    ends = np.cumsum(plan.parts[:, 1])[plan.first_parts[1:] - 1]
+    threads = max(1, min(threads, int(ends[-1]) // _CHARACTERS_PER_THREAD))
+    cuts = np.searchsorted(ends, np.arange(1, threads) * ends[-1] // threads, "right").tolist()
+    return list(pairwise(sorted({0, *cuts, texts})))
+
+
+def _join(shares: list[tuple[U32, I64]]) -> tuple[U32, I64]:
+    bounds = np.cumsum([0, *(len(out) for out, _ in shares)])
+    starts = np.concatenate([*(own + base for (_, own), base in zip(shares, bounds, strict=False)), bounds[-1:]])
+    if len(shares) == 1:
+        return shares[0][0], starts
+    joined = np.empty(bounds[-1], np.uint32)
+    map_threads(lambda at: np.copyto(joined[bounds[at] : bounds[at + 1]], shares[at][0]), range(len(shares)))
+    return joined, starts

@@ -1,0 +1,1 @@
+"""Readers that turn each kind of vocabulary file into a `Vocabulary`."""

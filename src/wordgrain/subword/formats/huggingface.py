@@ -1,0 +1,170 @@
+"""Hugging Face's `tokenizer.json`."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from wordgrain.errors import WordgrainError, shown
+from wordgrain.subword.added import AddedToken
+from wordgrain.subword.decoding import Decoder
+from wordgrain.subword.families import library_family, members
+from wordgrain.subword.formats.decoders import library_decoding
+from wordgrain.subword.kernels.state import EACH_RUN, EACH_SYMBOL, MISSING, WHOLE_PRETOKEN
+from wordgrain.subword.pipeline import LibrarySteps, Pipeline, library_parts
+from wordgrain.subword.vocabulary import MergeRules, Vocabulary, pieces_by_id
+
+FORMAT = "tokenizer.json"
+COMPONENTS = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+_FLAGS = ("special", "single_word", "lstrip", "rstrip", "normalized")
+
+
+def model_type(model: dict[str, Any]) -> str:
+    """Older files do not state it."""
+    if "type" in model:
+        return model["type"]
+    if "merges" in model:
+        return "BPE"
+    if isinstance(model["vocab"], list):
+        return "Unigram"
+    return "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
+
+
+def _merge_rules(model: dict[str, Any]) -> MergeRules:
+    ids, skipped = model["vocab"], len(model.get("continuing_subword_prefix") or "")
+    pairs = model["merges"]
+    if pairs and isinstance(pairs[0], str):
+        pairs = [rule.split(" ") for rule in pairs if not rule.startswith("#version")]
+    try:
+        columns = (
+            [ids[left] for left, _ in pairs],
+            [ids[right] for _, right in pairs],
+            [ids[left + right[skipped:]] for left, right in pairs],
+        )
+    except KeyError as error:
+        raise WordgrainError(f"a merge needs the token {shown(error.args[0])}, which the vocabulary lacks") from None
+    left, right, merged = np.array(columns, np.int64)
+    return MergeRules(left, right, merged, np.arange(len(pairs)))
+
+
+def _bpe(model: dict[str, Any]) -> dict[str, Any]:
+    markers = {
+        "continuation": model.get("continuing_subword_prefix") or "",
+        "end_marker": model.get("end_of_word_suffix") or "",
+    }
+    if model.get("byte_fallback") and any(markers.values()):
+        raise WordgrainError("byte_fallback with continuing_subword_prefix or end_of_word_suffix is not supported")
+    return {
+        "pieces": pieces_by_id(model["vocab"]),
+        "method": "dropout" if model.get("dropout") else "merges",
+        "dropout": model.get("dropout") or None,
+        "merges": _merge_rules(model),
+        "whole_first": bool(model.get("ignore_merges")),
+        "byte_fallback": bool(model.get("byte_fallback")),
+        "unknown": model["vocab"].get(model.get("unk_token"), MISSING),
+        "unknown_covers": EACH_RUN if model.get("fuse_unk") else EACH_SYMBOL,
+        **markers,
+    }
+
+
+def _wordpiece(model: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "pieces": pieces_by_id(model["vocab"]),
+        "method": "longest_prefix",
+        "continuation": model["continuing_subword_prefix"],
+        "unknown": model["vocab"].get(model["unk_token"], MISSING),
+        "unknown_covers": WHOLE_PRETOKEN,
+        "word_limit": int(model["max_input_chars_per_word"]),
+    }
+
+
+def _as_the_library_parses(score: float) -> float:
+    """Its JSON parser rounds twice, first the digits and then their quotient, and ties hang on the last bit."""
+    digits, _, exponent = repr(score).partition("e")
+    whole, _, fraction = digits.partition(".")
+    places = len(fraction) - int(exponent or 0)
+    return float(int(whole + fraction)) / float(10**places) if 0 < places < 300 else score
+
+
+def _unigram(model: dict[str, Any]) -> dict[str, Any]:
+    scores, places = np.unique(np.array([score for _, score in model["vocab"]], np.float64), return_inverse=True)
+    return {
+        "pieces": [piece for piece, _ in model["vocab"]],
+        "method": "likelihood",
+        "scores": np.array([_as_the_library_parses(score) for score in scores.tolist()])[places],
+        "byte_fallback": bool(model.get("byte_fallback")),
+        "unknown": MISSING if model.get("unk_id") is None else model["unk_id"],
+    }
+
+
+_MODELS = {"BPE": _bpe, "WordPiece": _wordpiece, "Unigram": _unigram}
+
+
+def _add_tokens(entries: list[dict[str, Any]], pieces: list[str]) -> list[AddedToken]:
+    """Extend `pieces`. As in the library, a new token takes the next id, whatever id the file gives it."""
+    contents = {entry["content"] for entry in entries}
+    ids = {piece: token for token, piece in enumerate(pieces) if piece in contents}
+    following, added = len(pieces) - pieces.count(""), []
+    for entry in entries:
+        if content := entry["content"]:
+            if content not in ids:
+                if any(pieces[following : following + 1]):
+                    raise WordgrainError(f"the added token {shown(content)} would take the used id {following}")
+                pieces[following : following + 1] = [content]
+                ids[content], following = following, following + 1
+            added.append(AddedToken(ids[content], content, *(bool(entry.get(flag)) for flag in _FLAGS)))
+    return added
+
+
+def _template(post_processor: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    start: list[int] = []
+    end: list[int] = []
+    for step in members(post_processor):
+        if step["type"] in ("BertProcessing", "RobertaProcessing"):
+            start, end = [step["cls"][1], *start], [*end, step["sep"][1]]
+        elif step["type"] == "TemplateProcessing":
+            sides: list[list[int]] = [[]]
+            for item in step["single"]:
+                if "Sequence" in item:
+                    sides.append([])
+                else:
+                    sides[-1] += step["special_tokens"][item["SpecialToken"]["id"]]["ids"]
+            if len(sides) != 2:
+                raise WordgrainError("a TemplateProcessing that does not hold the text exactly once is not supported")
+            start, end = sides[0] + start, end + sides[1]
+    return tuple(start), tuple(end)
+
+
+def canonical_settings(file: dict[str, Any]) -> dict[str, Any]:
+    """The components as the library understands them, with old names replaced and defaults filled in."""
+    settings = json.loads(library_parts({name: file.get(name) for name in COMPONENTS}).to_str())
+    return {name: settings[name] if members(settings[name]) or name == "decoder" else None for name in COMPONENTS}
+
+
+def read(source: dict[str, Any]) -> Vocabulary:
+    file = source["file"]
+    model = {**file["model"], "type": model_type(file["model"])}
+    if model["type"] not in _MODELS:
+        raise WordgrainError(f"the model type {shown(model['type'])} is not supported; use BPE, WordPiece or Unigram")
+    fields, settings = _MODELS[model["type"]](model), canonical_settings(file)
+    front = settings["normalizer"], settings["pre_tokenizer"]
+    pipeline = Pipeline(LibrarySteps(*front), library_family(*front, model, fields["pieces"]))
+    model_pieces = list(fields["pieces"])
+    added = _add_tokens(file.get("added_tokens") or [], fields["pieces"])
+    if fields.get("scores") is not None:
+        extra = len(fields["pieces"]) - len(model_pieces)
+        fields["scores"] = np.r_[fields["scores"], np.zeros(extra)]
+    return Vocabulary(
+        source=source,
+        pipeline=pipeline,
+        make_decoder=lambda self: Decoder(
+            library_decoding(settings, self.pieces, self.continuation, self.end_marker, self.byte_fallback),
+            self.pieces,
+            self.special,
+        ),
+        added=added,
+        special=frozenset(token.id for token in added if token.special),
+        hidden=frozenset(token.id for token in added if not any(model_pieces[token.id : token.id + 1])),
+        template=_template(settings["post_processor"]),
+        **fields,
+    )

@@ -1,0 +1,1 @@
+"""The compiled half of tokenizing. `driver` is the way in."""

@@ -1,0 +1,254 @@
+"""The loop that every encoding call runs: load a part of a document, cut it, and look its chunks up.
+
+All progress is in `Work`, so the loop can return with a request and go on from the same chunk.
+"""
+
+from wordgrain.jit.compiling import entry, inline, kernel, locked_entry
+from wordgrain.jit.hashing import mix
+from wordgrain.jit.machine import load_word, prefetch, single_precision, store_word
+from wordgrain.jit.memory import I64, U32
+from wordgrain.jit.strings import NOT_A_STRING, inspect_string, list_item, utf8_bound, write_utf8
+from wordgrain.jit.utf8 import count_characters
+from wordgrain.subword.kernels.cache import (
+    ABSENT,
+    LONGEST,
+    PRETOKEN,
+    SPILLED,
+    TRACKED,
+    chunk_key,
+    copy_inline,
+    holds_key,
+    home_slot,
+    recall,
+    remember,
+    short_key,
+)
+from wordgrain.subword.kernels.cutting import NEUTRAL_BYTE, find_cuts
+from wordgrain.subword.kernels.matching import SCORE_RESET
+from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE, lacks_output, resolve, write_token
+from wordgrain.subword.kernels.state import (
+    CLOSES,
+    CONTINUES,
+    DONE,
+    IS_PRETOKEN,
+    MARGIN,
+    NEEDS_CACHE,
+    NEEDS_OUTPUT,
+    NEEDS_SCRATCH,
+    OPENS,
+    PART_SIZE,
+    SPACES,
+    SURROGATE,
+    TOKEN_SHIFT,
+    WITH_TEMPLATE,
+    Encoder,
+    Segmenter,
+    Splitter,
+    Work,
+)
+
+# Splitter.prefix: when a space is put before a part. The middle two skip a part that starts with one.
+NEVER, UNLESS_SPACED, FIRST_UNLESS_SPACED, ALWAYS = range(4)
+_NEUTRAL_WORD = int.from_bytes(bytes([NEUTRAL_BYTE] * 8), "little", signed=True)
+_SPACE_MARK = int.from_bytes("▁".encode(), "little")
+# No cached chunk moves the running score this far, so none can cross SCORE_RESET unseen.
+_SCORE_HEADROOM = 2_000.0
+# The cache counts as full once it has refused as many results as a 32nd of its entries.
+_FULL_SHIFT = 7
+
+
+@inline
+def _describe(parts: I64, index: int, string: int, flags: int) -> bool:
+    at = PART_SIZE * index
+    parts[at], parts[at + 1], parts[at + 2] = inspect_string(string)
+    parts[at + 3] = flags
+    return parts[at + 2] != NOT_A_STRING
+
+
+@locked_entry
+def describe_strings(parts: I64, strings: int, flags: int) -> int:
+    """Fill in the parts from a list. Return the index of an item that is no string, or -1."""
+    for index in range(len(parts) // PART_SIZE):
+        if not _describe(parts, index, list_item(strings, index), flags):
+            return index
+    return -1
+
+
+@locked_entry
+def start_on_string(work: Work, string: int, flags: int) -> None:
+    _describe(work.parts, 0, string, flags)
+    work.part = work.position = work.count = 0
+
+
+@inline
+def _wants_prefix(splitter: Splitter, head: int, flags: int) -> bool:
+    if splitter.prefix == NEVER or flags & IS_PRETOKEN:
+        return False
+    if splitter.prefix == FIRST_UNLESS_SPACED and flags & CONTINUES:
+        return False
+    is_spaced = head & 0xFF == 0x20 or (splitter.kind == SPACES and head & 0xFFFFFF == _SPACE_MARK)
+    return splitter.prefix == ALWAYS or not is_spaced
+
+
+@inline
+def _write_template(work: Work, tokens: U32, flags: int) -> None:
+    if flags & WITH_TEMPLATE:
+        for index in range(len(tokens)):
+            write_token(work, tokens[index], 0, 0)
+
+
+@inline
+def _load_part(encoder: Encoder, work: Work, part: I64) -> int:
+    address, length, storage, flags = part[0], part[1], part[2], part[3]
+    text = work.text
+    work.needed = utf8_bound(length, storage) + 2 * MARGIN
+    if work.needed > len(text):
+        return NEEDS_SCRATCH
+    end = write_utf8(text, MARGIN, address, length, storage)
+    if end < 0:
+        work.fault = -1 - end
+        return SURROGATE
+    store_word(text, MARGIN - 8, _NEUTRAL_WORD)
+    store_word(text, end, _NEUTRAL_WORD)
+    work.position, work.end, work.supplied_at = MARGIN, end, 0
+    work.starts[work.part] = work.count
+    if flags & OPENS:
+        work.characters = work.consumed = 0
+        work.score = 0.0
+        _write_template(work, encoder.template_start, flags)
+    work.first_character = work.characters
+    if flags >> TOKEN_SHIFT:
+        write_token(work, (flags >> TOKEN_SHIFT) - 1, work.characters, work.characters + length)
+        work.position, work.characters, work.score = end, work.characters + length, 0.0
+    elif length and _wants_prefix(encoder.splitter, load_word(text, MARGIN), flags):
+        text[MARGIN - 1] = 0x20
+        work.position, work.characters = MARGIN - 1, work.characters - 1
+    return DONE
+
+
+@inline
+def _advance_score(segmenter: Segmenter, work: Work, first: int) -> None:
+    for at in range(first, work.count, 3 if work.tracking else 1):
+        work.score = single_precision(work.score + segmenter.scores[work.out[at] + 1])
+
+
+@inline
+def _shift_spans(work: Work, first: int, start: int, end: int) -> None:
+    """Make spans count from the document's start. An added space shares the first character's span."""
+    out, base, floor = work.out, work.characters, work.first_character
+    for at in range(first, work.count, 3):
+        out[at + 1], out[at + 2] = max(out[at + 1] + base, floor), max(out[at + 2] + base, floor + 1)
+    work.characters = base + count_characters(work.text, start, end)
+
+
+@inline
+def _may_cache(encoder: Encoder, work: Work, start: int, end: int) -> bool:
+    if end - start > LONGEST or encoder.segmenter.dropout:
+        return False
+    return not (encoder.splitter.anchored and end == work.end) and abs(work.score) < SCORE_RESET - _SCORE_HEADROOM
+
+
+@kernel
+def _encode_chunk(encoder: Encoder, work: Work, start: int, end: int, is_pretoken: bool) -> int:
+    text, first, score = work.text, work.count, work.score
+    work.position, work.chunk_end = start, end
+    if lacks_output(work, OUTPUT_RESERVE):
+        return NEEDS_OUTPUT
+    may_cache, low, high, size = _may_cache(encoder, work, start, end), 0, 0, ABSENT
+    if may_cache:
+        low, high = chunk_key(text, start, end, TRACKED * work.tracking | PRETOKEN * is_pretoken)
+        size = recall(work.cache, text, start, end, low, high, work.out, first)
+    if size != ABSENT:
+        work.count += size
+        if encoder.segmenter.running_score:
+            _advance_score(encoder.segmenter, work, first)
+    else:
+        work.chunk_seed, work.draws = mix(mix(work.seed, work.document), work.consumed + start), 0
+        work.fragile = False
+        status = resolve(encoder, work, text[start:end], is_pretoken, end == work.end)
+        if status != DONE:
+            work.count, work.score = first, score
+            return status
+        size = work.count - first
+        may_cache &= not work.fragile and size <= OUTPUT_RESERVE // 2 and abs(work.score - score) < _SCORE_HEADROOM
+        if may_cache and not remember(work.cache, text, start, end, low, high, work.out[first:], size):
+            work.refused += 1
+    if work.tracking:
+        _shift_spans(work, first, start, end)
+    return DONE
+
+
+@inline
+def _prefetch_block(work: Work, chunks: int, flags: int) -> None:
+    text, cuts, keys, entries = work.text, work.cuts, work.keys, work.cache.entries
+    for index in range(chunks):
+        low, high = short_key(text, cuts[index], cuts[index + 1] - cuts[index])
+        slot = home_slot(entries, low, high | flags)
+        prefetch(entries, slot)
+        keys[3 * index], keys[3 * index + 1], keys[3 * index + 2] = low, high | flags, slot
+
+
+@inline
+def _take_hits(work: Work, index: int, chunks: int) -> int:
+    """Write the ids of chunks from `index` on while each is inline in its home slot. Return the next chunk."""
+    keys, entries, out, count = work.keys, work.cache.entries, work.out, work.count
+    while index < chunks:
+        slot = keys[3 * index + 2]
+        if not holds_key(entries, slot, keys[3 * index], keys[3 * index + 1]):
+            break
+        size = copy_inline(entries, slot, out, count)
+        if size == SPILLED:
+            break
+        count += size
+        index += 1
+    work.count = count
+    return index
+
+
+@inline
+def _encode_block(encoder: Encoder, work: Work, is_pretoken: bool) -> int:
+    segmenter, cuts = encoder.segmenter, work.cuts
+    if lacks_output(work, OUTPUT_RESERVE):
+        return NEEDS_OUTPUT
+    if is_pretoken:
+        chunks, cuts[0], cuts[1] = 1, work.position, work.end
+    else:
+        chunks = find_cuts(encoder.splitter.kind, work.text, work.position, work.end, cuts)
+    plain = chunks - (encoder.splitter.anchored and cuts[chunks] == work.end)
+    if not segmenter.dropout:
+        _prefetch_block(work, chunks, TRACKED * work.tracking | PRETOKEN * is_pretoken)
+    if work.tracking or segmenter.dropout or segmenter.running_score:
+        plain = 0
+    index = _take_hits(work, 0, plain)
+    while index < chunks:
+        status = _encode_chunk(encoder, work, cuts[index], cuts[index + 1], is_pretoken)
+        if status != DONE:
+            return status
+        index = _take_hits(work, index + 1, plain)
+    work.position = cuts[chunks]
+    return DONE
+
+
+@entry
+def encode_parts(encoder: Encoder, work: Work) -> int:
+    """Return the length of the output, or a request or a fault."""
+    while work.part < work.part_count:
+        part = work.parts[PART_SIZE * work.part :]
+        flags = part[3]
+        if lacks_output(work, 3 * len(encoder.template_start)):
+            return NEEDS_OUTPUT
+        if work.refused > len(work.cache.entries) >> _FULL_SHIFT:
+            return NEEDS_CACHE
+        status = _load_part(encoder, work, part) if work.position == 0 else DONE
+        while status == DONE and work.position < work.end:
+            status = _encode_block(encoder, work, flags & IS_PRETOKEN != 0)
+        if status != DONE:
+            return status
+        if lacks_output(work, 3 * len(encoder.template_end)):
+            return NEEDS_OUTPUT
+        if flags & CLOSES:
+            _write_template(work, encoder.template_end, flags)
+            work.document += 1
+        work.consumed += work.end
+        work.part, work.position = work.part + 1, 0
+    return work.count

@@ -1,0 +1,145 @@
+"""The methods that match tokens against the text.
+
+Each takes one pretoken, writes its pieces to `work.tokens` and `work.ends`, and returns their number.
+A symbol that no token covers is a piece of its own, with the token MISSING.
+"""
+
+import math
+
+from wordgrain.jit.compiling import inline, kernel
+from wordgrain.jit.heap import pop, push
+from wordgrain.jit.machine import pick, single_precision
+from wordgrain.jit.memory import Bytes
+from wordgrain.jit.utf8 import count_characters
+from wordgrain.subword.kernels.state import MISSING, Lexicon, Segmenter, Work
+from wordgrain.subword.kernels.trie import longest_match, root_at, step, symbol_end, token_ending
+
+# SentencePiece moves its running score back to zero once it is this far away.
+SCORE_RESET = 100_000.0
+# Below SCORE_RESET one addition errs by at most 2**-8. Two paths, under two running scores, make four sums.
+_ERROR_PER_SYMBOL = 4 * 2.0**-8
+
+
+@inline
+def count_symbols(lexicon: Lexicon, word: Bytes, start: int, end: int) -> int:
+    return count_characters(word, start, end) if lexicon.by_character else end - start
+
+
+@inline
+def longest_prefix(lexicon: Lexicon, work: Work, word: Bytes) -> int:
+    tokens, ends = work.tokens, work.ends
+    count = start = 0
+    while start < len(word):
+        tokens[count], start = longest_match(lexicon, root_at(lexicon, start), word, start, len(word))
+        ends[count] = start
+        count += 1
+    return count
+
+
+@kernel
+def _offer(lexicon: Lexicon, work: Work, word: Bytes, start: int, limit: int, size: int) -> int:
+    """Queue the longest token in word[start:limit] from `start`: longest first, then leftmost."""
+    token, end = longest_match(lexicon, root_at(lexicon, start), word, start, limit)
+    work.tokens[start], work.ends[start] = token, end
+    if token == MISSING:
+        return size
+    return push(work.heap, size, -count_symbols(lexicon, word, start, end) << 32 | start)
+
+
+@kernel
+def longest_token(lexicon: Lexicon, work: Work, word: Bytes) -> int:
+    tokens, ends, covered = work.tokens, work.ends, work.merged
+    for at in range(len(word)):
+        covered[at] = 0
+    size = start = 0
+    while start < len(word):
+        size = _offer(lexicon, work, word, start, len(word), size)
+        start = symbol_end(lexicon, word, start)
+    left = len(word)
+    while size and left:
+        start = pop(work.heap, size) & 0xFFFFFFFF
+        size -= 1
+        free = start
+        while free < ends[start] and not covered[free]:
+            free += 1
+        if free == ends[start]:
+            left -= free - start
+            for at in range(start, free):
+                covered[at] = 1
+        elif free > start:
+            size = _offer(lexicon, work, word, start, free, size)
+    count = start = 0
+    while start < len(word):
+        tokens[count], ends[count] = tokens[start], ends[start]
+        start = ends[count]
+        count += 1
+    return count
+
+
+@inline
+def _relax(segmenter: Segmenter, work: Work, start: int, end: int, token: int, score: float) -> None:
+    """Offer a last token for word[:end]. Starts come in rising order, so a tie keeps the longer token."""
+    best = work.best[end]
+    if segmenter.running_score:
+        score = single_precision(score)
+        work.second_best[end] = max(work.second_best[end], min(score, best))
+    work.heap[end] = pick(score > best, start << 32 | token + 1, work.heap[end])
+    work.best[end] = score if score > best else best
+
+
+@inline
+def _recentre(work: Work, start: int, frontier: int) -> None:
+    offset = work.best[start]
+    if abs(offset) > SCORE_RESET:
+        work.fragile = True
+        for at in range(start, frontier + 1):
+            work.best[at] = single_precision(work.best[at] - offset)
+
+
+@inline
+def _trace_back(segmenter: Segmenter, work: Work, word: Bytes) -> int:
+    path, tokens, ends = work.heap, work.tokens, work.ends
+    count, end = 0, len(word)
+    while end:
+        count += 1
+        end = path[end] >> 32
+    end = len(word)
+    for index in range(count - 1, -1, -1):
+        tokens[index], ends[index] = (path[end] & 0xFFFFFFFF) - 1, end
+        end = path[end] >> 32
+    if segmenter.running_score:
+        work.score = work.best[len(word)]
+        error = _ERROR_PER_SYMBOL * count_characters(word, 0, len(word))
+        for index in range(count):
+            lead = work.best[ends[index]] - work.second_best[ends[index]]
+            work.fragile |= lead <= error or tokens[index] == MISSING
+    return count
+
+
+@kernel
+def best_path(segmenter: Segmenter, work: Work, word: Bytes) -> int:
+    """Viterbi: likelihood; least tokens, with equal negative scores; and longest suffix, with zeros."""
+    lexicon, scores, cap = segmenter.lexicon, segmenter.scores, segmenter.score_cap
+    trie = lexicon.trie
+    for at in range(len(word) + 1):
+        work.best[at] = work.second_best[at] = -math.inf
+    work.best[0] = work.score
+    start = frontier = 0
+    while start < len(word):
+        if segmenter.running_score:
+            _recentre(work, start, frontier)
+        so_far, node, following = work.best[start], root_at(lexicon, start), symbol_end(lexicon, word, start)
+        is_known = False
+        for at in range(start, len(word)):
+            node = step(trie, node, word[at])
+            if node == 0:
+                break
+            token = token_ending(lexicon, node, at + 1 == len(word))
+            _relax(segmenter, work, start, at + 1, token, so_far + scores[min(token + 1, cap)])
+            is_known |= (token >= 0) & (at + 1 == following)
+            frontier = max(frontier, at + 1)
+        if not is_known:
+            _relax(segmenter, work, start, following, MISSING, so_far + segmenter.unknown_score)
+        start = following
+        frontier = max(frontier, start)
+    return _trace_back(segmenter, work, word)

@@ -1,0 +1,175 @@
+"""Normalizing a chunk into `work.normal`.
+
+The kernels rewrite one character at a time. Where characters might act on each other, which is rare, they
+return NEEDS_NORMALIZING, and the library that defines the normalizer does that chunk.
+"""
+
+from wordgrain.jit.compiling import inline, kernel
+from wordgrain.jit.memory import U32, Bytes
+from wordgrain.jit.utf8 import count_characters, read_character
+from wordgrain.subword.kernels.splitting import JOINER, WHITE
+from wordgrain.subword.kernels.state import (
+    BY_SHORTEST_RULE,
+    BY_TABLE,
+    NEEDS_NORMALIZING,
+    NEEDS_SCRATCH,
+    UNMARK,
+    VERBATIM,
+    Encoder,
+    Normalizer,
+    Work,
+)
+
+# An entry of Normalizer.table, from the lowest bits: the combining class of the first and of the last
+# character that it gives (8 bits each), these flags, and where its replacement starts.
+CHANGED, COMPOSES_BACK, COMPOSES_FORWARD, UNSURE, DROPPED = (1 << bit for bit in range(16, 21))
+REPLACEMENT_SHIFT = 24
+# The longest replacement of one character or rule, in bytes.
+REPLACEMENT_LIMIT = 64
+SPACE_MARK = 0x2581
+# HF's Precompiled looks a grapheme up whole if it has fewer bytes than this.
+_SHORT_GRAPHEME = 6
+
+
+@inline
+def _note_origins(work: Work, start: int, end: int, first: int, past: int) -> None:
+    if work.tracking:
+        for at in range(start, end):
+            work.origins[2 * at], work.origins[2 * at + 1] = first, past
+
+
+@inline
+def _keep(normal: Bytes, size: int, chunk: Bytes, start: int, end: int) -> int:
+    for at in range(4):  # Always four: that is quicker than a loop of unknown length.
+        normal[size + at] = chunk[min(start + at, end - 1)]
+    return size + end - start
+
+
+@inline
+def _replace(normal: Bytes, size: int, replacements: Bytes, start: int) -> int:
+    """Replacements end in a zero byte."""
+    while replacements[start]:
+        normal[size] = replacements[start]
+        size += 1
+        start += 1
+    return size
+
+
+@inline
+def _needs_scratch(work: Work, size: int) -> bool:
+    work.needed = size + REPLACEMENT_LIMIT
+    return work.needed > work.room
+
+
+@inline
+def _by_character(normalizer: Normalizer, work: Work, chunk: Bytes) -> int:
+    normal, table = work.normal, normalizer.table
+    at = size = index = last_class = 0
+    starter_composes = False
+    while at < len(chunk):
+        if _needs_scratch(work, size):
+            return NEEDS_SCRATCH
+        point, after = read_character(chunk, at)
+        entry = table[point] if normalizer.kind == BY_TABLE else 0
+        first_class = entry & 0xFF
+        if entry & UNSURE or 0 < first_class < last_class or (entry & COMPOSES_BACK and starter_composes):
+            return NEEDS_NORMALIZING
+        if not entry & DROPPED:
+            last_class = entry >> 8 & 0xFF
+            starter_composes = starter_composes if first_class else entry & COMPOSES_FORWARD != 0
+        start = size
+        if entry & CHANGED:
+            size = _replace(normal, size, normalizer.replacements, entry >> REPLACEMENT_SHIFT)
+        elif point == SPACE_MARK and normalizer.kind == UNMARK:
+            normal[size] = 0x20
+            size += 1
+        else:
+            size = _keep(normal, size, chunk, at, after)
+        _note_origins(work, start, size, index, index + 1)
+        at, index = after, index + 1
+    return size
+
+
+@inline
+def _child_base(unit: int) -> int:
+    return (unit >> 10) << ((unit & 0x200) >> 6)
+
+
+@inline
+def _match_rule(rules: U32, chunk: Bytes, start: int, shortest: bool) -> tuple[int, int]:
+    """The replacement and the end of a rule that matches at `start`, or -1. The rules are a Darts array."""
+    replacement, end = -1, start
+    base = _child_base(rules[0])
+    for at in range(start, len(chunk)):
+        base ^= chunk[at]
+        unit = rules[base]
+        if unit & 0x800000FF != chunk[at] or chunk[at] == 0:
+            break
+        base ^= _child_base(unit)
+        if unit & 0x100:
+            replacement, end = rules[base] & 0x7FFFFFFF, at + 1
+            if shortest:
+                break
+    return replacement, end
+
+
+@inline
+def _starts_short_grapheme(classes: Bytes, chunk: Bytes, at: int, after: int) -> bool:
+    if after == len(chunk):
+        return False
+    point, end = read_character(chunk, after)
+    return classes[point] & JOINER != 0 and end - at < _SHORT_GRAPHEME
+
+
+@inline
+def _by_rules(encoder: Encoder, work: Work, chunk: Bytes) -> int:
+    normalizer, classes, normal = encoder.normalizer, encoder.splitter.classes, work.normal
+    by_grapheme = normalizer.kind == BY_SHORTEST_RULE
+    normal[0] = 0x20
+    _note_origins(work, 0, 1, 0, 1)
+    at, size, index = 0, 1, 0
+    while at < len(chunk):
+        if _needs_scratch(work, size):
+            return NEEDS_SCRATCH
+        point, after = read_character(chunk, at)
+        replacement, end = _match_rule(normalizer.rules, chunk, at, by_grapheme)
+        if replacement >= 0 and by_grapheme and _starts_short_grapheme(classes, chunk, at, after):
+            return NEEDS_NORMALIZING
+        start, past = size, index + 1
+        if replacement >= 0 and (end == after or not by_grapheme):
+            size = _replace(normal, size, normalizer.replacements, replacement)
+            after, past = end, index + count_characters(chunk, at, end)
+        elif encoder.splitter.any_whitespace and classes[point] & WHITE:
+            normal[size] = 0x20
+            size += 1
+        else:
+            size = _keep(normal, size, chunk, at, after)
+        _note_origins(work, start, size, index, past)
+        at, index = after, past
+    return size
+
+
+@kernel
+def copy_with_origins(work: Work, chunk: Bytes) -> int:
+    if _needs_scratch(work, len(chunk)):
+        return NEEDS_SCRATCH
+    at = index = 0
+    while at < len(chunk):
+        after = read_character(chunk, at)[1]
+        _keep(work.normal, at, chunk, at, after)
+        _note_origins(work, at, after, index, index + 1)
+        at, index = after, index + 1
+    return at
+
+
+@kernel
+def normalize(encoder: Encoder, work: Work, chunk: Bytes) -> int:
+    """Return the length of the normalized chunk."""
+    kind = encoder.normalizer.kind
+    if kind == VERBATIM:
+        return copy_with_origins(work, chunk)
+    if work.supplied_at == work.position:
+        return work.supplied
+    if kind == BY_TABLE or kind == UNMARK:
+        return _by_character(encoder.normalizer, work, chunk)
+    return _by_rules(encoder, work, chunk)

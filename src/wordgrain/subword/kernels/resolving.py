@@ -1,0 +1,160 @@
+"""Working out a chunk that is not in the cache: normalize, split, segment, and deal with dead ends."""
+
+from wordgrain.jit.compiling import inline, kernel
+from wordgrain.jit.machine import copy
+from wordgrain.jit.memory import Bytes
+from wordgrain.jit.utf8 import read_character
+from wordgrain.subword.kernels.matching import best_path, count_symbols, longest_prefix, longest_token
+from wordgrain.subword.kernels.merging import merge
+from wordgrain.subword.kernels.normalizing import copy_with_origins, normalize
+from wordgrain.subword.kernels.splitting import next_pretoken
+from wordgrain.subword.kernels.state import (
+    BEST_PATH,
+    DEAD_END,
+    DONE,
+    EACH_RUN,
+    LONGEST_PREFIX,
+    MERGES,
+    MISSING,
+    NEEDS_OUTPUT,
+    NEEDS_RECORD,
+    NEEDS_SCRATCH,
+    RECORD,
+    VERBATIM,
+    WHOLE_PRETOKEN,
+    Encoder,
+    Lexicon,
+    Segmenter,
+    Work,
+)
+
+# Output that any kernel may write without asking: a block of hits, or the largest entry of the cache.
+OUTPUT_RESERVE = 4096
+
+
+@inline
+def lacks_output(work: Work, size: int) -> bool:
+    work.needed = work.count + size + OUTPUT_RESERVE
+    return work.needed > len(work.out)
+
+
+@inline
+def write_token(work: Work, token: int, first: int, past: int) -> None:
+    """Append a token and, when tracking, its span."""
+    out, count = work.out, work.count
+    out[count], out[count + 1], out[count + 2] = token, first, past
+    work.count = count + (3 if work.tracking else 1)
+
+
+@inline
+def _write_piece(work: Work, token: int, start: int, end: int) -> None:
+    """Append the token that covers normal[start:end]."""
+    first, past = (work.origins[2 * start], work.origins[2 * end - 1]) if work.tracking else (0, 0)
+    write_token(work, token, min(first, past - 1), max(past, first + 1))
+
+
+@inline
+def _has_byte_tokens(lexicon: Lexicon, word: Bytes, start: int, end: int) -> bool:
+    for at in range(start, end):  # noqa: SIM110
+        if lexicon.byte_tokens[word[at]] == MISSING:
+            return False
+    return True
+
+
+@kernel
+def _write_pieces(lexicon: Lexicon, work: Work, word: Bytes, offset: int, count: int) -> int:
+    """Append a segmented pretoken, which starts at `offset` in its chunk, whatever dead ends it has."""
+    first_output, start, unknown_start = work.count, 0, -1
+    for index in range(count):
+        token, end = work.tokens[index], work.ends[index]
+        if token != MISSING:
+            _write_piece(work, token, offset + start, offset + end)
+            unknown_start = -1
+        elif _has_byte_tokens(lexicon, word, start, end):
+            for at in range(start, end):
+                _write_piece(work, lexicon.byte_tokens[word[at]], offset + at, offset + at + 1)
+            unknown_start = -1
+        elif lexicon.unknown == MISSING:
+            work.fault = read_character(word, start)[0] if lexicon.by_character else word[start]
+            return DEAD_END
+        elif lexicon.unknown_covers == WHOLE_PRETOKEN:
+            work.count = first_output
+            _write_piece(work, lexicon.unknown, offset, offset + len(word))
+            break
+        else:
+            if unknown_start >= 0 and lexicon.unknown_covers == EACH_RUN:
+                work.count -= 3 if work.tracking else 1
+            else:
+                unknown_start = start
+            _write_piece(work, lexicon.unknown, offset + unknown_start, offset + end)
+        start = end
+    return DONE
+
+
+@inline
+def _record(work: Work, word: Bytes) -> int:
+    start = work.record_ends[work.recorded]
+    if work.recorded + 2 > len(work.record_ends) or start + len(word) > len(work.record):
+        work.needed = len(word)
+        return NEEDS_RECORD
+    copy(work.record, start, word, 0, len(word))
+    write_token(work, work.recorded, 0, 0)
+    work.recorded += 1
+    work.record_ends[work.recorded] = start + len(word)
+    return DONE
+
+
+@inline
+def _segment(segmenter: Segmenter, work: Work, word: Bytes) -> int:
+    lexicon = segmenter.lexicon
+    if len(word) > lexicon.word_limit and count_symbols(lexicon, word, 0, len(word)) > lexicon.word_limit:
+        work.tokens[0], work.ends[0] = MISSING, len(word)
+        return 1
+    if segmenter.algorithm == MERGES:
+        return merge(segmenter, work, word)
+    if segmenter.algorithm == BEST_PATH:
+        return best_path(segmenter, work, word)
+    if segmenter.algorithm == LONGEST_PREFIX:
+        return longest_prefix(lexicon, work, word)
+    return longest_token(lexicon, work, word)
+
+
+@inline
+def _write_pretoken(segmenter: Segmenter, work: Work, word: Bytes, offset: int) -> int:
+    if lacks_output(work, len(word) * (3 if work.tracking else 1)):
+        return NEEDS_OUTPUT
+    if segmenter.algorithm == RECORD:
+        return _record(work, word)
+    if len(word) > work.room:
+        work.needed = len(word)
+        return NEEDS_SCRATCH
+    count = _segment(segmenter, work, word)
+    tokens, out, written, lowest = work.tokens, work.out, work.count, 0
+    for index in range(count):
+        out[written + index] = tokens[index]
+        lowest = min(lowest, tokens[index])
+    if lowest == MISSING or work.tracking:
+        return _write_pieces(segmenter.lexicon, work, word, offset, count)
+    work.count = written + count
+    return DONE
+
+
+@kernel
+def resolve(encoder: Encoder, work: Work, chunk: Bytes, is_pretoken: bool, ends_text: bool) -> int:
+    """Append a chunk's output. If the status is not DONE, the caller takes back what was written."""
+    if work.tracking or not (is_pretoken or encoder.normalizer.kind == VERBATIM):
+        size = copy_with_origins(work, chunk) if is_pretoken else normalize(encoder, work, chunk)
+        if size < 0:
+            return size
+        chunk = work.normal[:size]
+    end = 0
+    while end < len(chunk):
+        start, end = (0, len(chunk)) if is_pretoken else next_pretoken(encoder.splitter, chunk, end, ends_text)
+        if start == end:
+            break
+        if work.tracking and encoder.splitter.any_whitespace:  # The "▁" was added, not written.
+            copy(work.origins, 2 * start, work.origins, 2 * start + 2, 2)
+        status = _write_pretoken(encoder.segmenter, work, chunk[start:end], start)
+        if status != DONE:
+            return status
+    return DONE

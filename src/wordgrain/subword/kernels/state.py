@@ -1,0 +1,155 @@
+"""What the tokenizing kernels read and write.
+
+Text is cut into *chunks*, at places where no token and no normalization can reach across. Nearly every
+chunk is in the cache. Any other is normalized, split into *pretokens*, and each of those is segmented.
+"""
+
+from wordgrain.jit.memory import F64, I32, I64, U32, Bytes, Struct
+
+# Kernels return a count; or a request, which Python meets before it calls again; or a fault.
+DONE, NEEDS_OUTPUT, NEEDS_SCRATCH, NEEDS_NORMALIZING, NEEDS_RECORD, NEEDS_CACHE = range(0, -6, -1)
+DEAD_END, SURROGATE = -6, -7
+
+# In place of a token: nothing in the vocabulary covers this symbol.
+MISSING = -1
+
+# Splitter.kind. From WORDS on, a space stands for SentencePiece's "▁".
+GPT2, CL100K, O200K, BERT, WORDS, SPACES = range(6)
+
+# Normalizer.kind. The rules are a SentencePiece character map, as each of two libraries applies it.
+VERBATIM, BY_TABLE, BY_SHORTEST_RULE, BY_LONGEST_RULE, UNMARK = range(5)
+
+# Segmenter.algorithm. RECORD segments nothing: it numbers the pretokens, so that they can be counted.
+LONGEST_PREFIX, LONGEST_TOKEN, BEST_PATH, MERGES, RECORD = range(5)
+
+# Lexicon.unknown_covers
+EACH_SYMBOL, EACH_RUN, WHOLE_PRETOKEN = range(3)
+
+# Flags of a part of a document. Above them stands 1 + the id, if the part is an added token.
+OPENS, CLOSES, WITH_TEMPLATE, IS_PRETOKEN, CONTINUES = 1, 2, 4, 8, 16
+TOKEN_SHIFT = 8
+PART_SIZE = 4  # address, length, storage, flags
+
+# Readable bytes before and after the text and the normalized chunk, for loads of whole words and vectors.
+MARGIN = 128
+# Chunks that are looked up together, and the most that one round of cutting can add.
+BLOCK, BLOCK_SLACK = 256, 80
+
+
+class Lexicon(Struct):
+    """A vocabulary's tokens, and what to do where none fits."""
+
+    trie: I64
+    first_root: int  # tokens that may start a pretoken
+    inner_root: int  # tokens that may follow another, without their marker
+    frozen_root: int  # SentencePiece's user-defined symbols, which never merge
+    marks_end: bool  # whether the last token of a pretoken has a marker
+    by_character: bool  # whether a symbol is a character, or else a byte
+    byte_tokens: I32  # for byte fallback; MISSING where there is none
+    unknown: int
+    unknown_covers: int
+    word_limit: int  # in symbols
+
+
+class MergeTable(Struct):
+    """A perfect hash of the merge rules. See `merging`."""
+
+    shifts: U32
+    rules: I64
+
+
+class Segmenter(Struct):
+    algorithm: int
+    lexicon: Lexicon
+    merges: MergeTable
+    whole_first: bool  # whether a pretoken that is a token skips merging
+    dropout: float
+    scores: F64  # by token + 1, after minus infinity for no token
+    score_cap: int  # higher indexes use this one, so that equal scores cost no memory traffic
+    unknown_score: float
+    running_score: bool  # SentencePiece sums a whole text in single precision, and its ties depend on that
+
+
+class Splitter(Struct):
+    kind: int
+    classes: Bytes  # by code point
+    digits: int  # the most that one pretoken holds
+    anchored: bool  # whether whitespace splits in its own way at the end of the text
+    any_whitespace: bool  # WORDS: whether all whitespace parts words, or only spaces
+    prefix: int  # a space is put before the text: see `driver`
+    splits_at_spaces: bool  # SPACES: whether each space starts a pretoken
+
+
+class Normalizer(Struct):
+    kind: int
+    table: I64  # by code point, or else empty
+    rules: U32
+    replacements: Bytes
+
+
+class Cache(Struct):
+    """The ids of chunks, shared by all threads. See `cache`."""
+
+    entries: I64
+    spill: U32
+    spill_used: I64
+
+
+class Encoder(Struct):
+    splitter: Splitter
+    normalizer: Normalizer
+    segmenter: Segmenter
+    template_start: U32
+    template_end: U32
+
+
+class Work(Struct):
+    """One thread's buffers, and how far it has come."""
+
+    cache: Cache
+    refused: int  # results for which the cache had no room
+    parts: I64
+    part_count: int
+    part: int
+    starts: I64  # by part: where its output starts
+    out: U32  # ids; or, when tracking, triples of id, start and end
+    count: int
+    tracking: bool
+
+    text: Bytes  # the current part as UTF-8, from MARGIN on
+    position: int  # the next chunk; zero until the part is loaded
+    end: int
+    chunk_end: int
+    characters: int  # tracking: code points of the document before `position`
+    first_character: int  # and before the part
+    cuts: I64
+    keys: I64
+
+    seed: int
+    document: int
+    consumed: int  # bytes in the document's earlier parts
+    chunk_seed: int
+    draws: int
+    score: float
+    fragile: bool  # whether another running score might change the chunk's result
+
+    needed: int  # the size that a request asks for
+    room: int  # bytes of a chunk that the arrays below can hold
+    normal: Bytes
+    origins: I32  # tracking: for each byte of `normal`, its first and past-last code point in the chunk
+    supplied_at: int  # the position of a chunk that Python has normalized
+    supplied: int
+    tokens: I32
+    ends: I32
+    before: I32
+    after: I32
+    merged: I32
+    ranks: U32
+    heap: I64
+    best: F64
+    second_best: F64
+    fault: int  # the symbol at a dead end, or the index of a surrogate
+
+    record: Bytes
+    record_ends: I64
+    recorded: int

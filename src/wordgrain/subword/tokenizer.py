@@ -1,0 +1,264 @@
+"""The public face of the subword half."""
+
+import operator
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from wordgrain.errors import TextError, WordgrainError, shown
+from wordgrain.files import PathLike, write_json
+from wordgrain.jit.memory import U32
+from wordgrain.subword import storage
+from wordgrain.subword.alphabet import bounds_of
+from wordgrain.subword.batch import Batch
+from wordgrain.subword.counting import count_pretokens
+from wordgrain.subword.engine import Engine
+from wordgrain.subword.estimating import fit_scores
+from wordgrain.subword.exporting import library_file
+from wordgrain.subword.kernels.state import CLOSES, OPENS, WITH_TEMPLATE
+from wordgrain.subword.methods import Method, choose_method, make_segmenter, methods_of
+from wordgrain.subword.pipeline import Pipeline
+from wordgrain.subword.planning import Planner
+from wordgrain.subword.tables import tables_of
+from wordgrain.subword.vocabulary import Vocabulary
+from wordgrain.subword.workspace import SMALL_TEXT
+from wordgrain.threads import thread_count
+
+Ids: TypeAlias = Sequence[int] | np.ndarray[Any, np.dtype[np.integer]]
+_ONE_TEXT = OPENS | CLOSES, OPENS | CLOSES | WITH_TEMPLATE
+
+
+class _Route(NamedTuple):
+    planner: Planner
+    engine: Engine
+
+
+class Tokenizer:
+    """A vocabulary and an inference method. It never changes, so threads may share it. Get one from `load`.
+
+    All encoding calls take these options:
+
+    - `add_special_tokens`: apply the file's template, such as `[CLS]` and `[SEP]`.
+    - `parse_special`: turn text that spells a special token into that token. By default it stays text.
+    - `seed`: for dropout. The draws then depend only on it, the text's index and the position.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, method: Method) -> None:
+        self._vocabulary = vocabulary
+        self._method = method
+        self._routes: dict[bool, _Route] = {}
+        self._engines: dict[bool, Engine] = {}
+        self._route(False)
+
+    @classmethod
+    def load(
+        cls,
+        source: PathLike,
+        method: str | None = None,
+        *,
+        dropout: float | None = None,
+        revision: str | None = None,
+        pattern: str | None = None,
+        special_tokens: dict[str, int] | None = None,
+        lowercase: bool | None = None,
+    ) -> "Tokenizer":
+        """Load a bundled name, a file, a folder or a hub name. With no method, the vocabulary's own is used.
+
+        A tiktoken rank file needs `pattern`: a regular expression, or an encoding's name such as
+        `cl100k_base`, which brings its special tokens. `lowercase` settles the casing of a bare `vocab.txt`.
+        """
+        path = storage.locate(source, revision)
+        with storage.loading(path):
+            vocabulary, own = storage.read(path, pattern=pattern, special_tokens=special_tokens, lowercase=lowercase)
+            if method is not None or dropout is not None:
+                own = choose_method(vocabulary, own.name if method is None else method, dropout, own.fitted)
+            return cls(vocabulary, own)
+
+    def with_method(self, method: str, *, dropout: float | None = None) -> "Tokenizer":
+        """A new tokenizer that shares this vocabulary."""
+        return type(self)(self._vocabulary, choose_method(self._vocabulary, method, dropout, self._method.fitted))
+
+    def fit(self, texts: Iterable[str]) -> "Tokenizer":
+        """A new tokenizer with scores estimated on these texts by EM, so that `likelihood` works.
+
+        It keeps this one's method: follow with `with_method("likelihood")`.
+        """
+        vocabulary, pipeline = self._vocabulary, self._vocabulary.pipeline
+        counts = count_pretokens(pipeline, [], texts)
+        scores = fit_scores(tables_of(vocabulary, pipeline.alphabet).lexicon, self.vocab_size, counts)
+        return type(self)(vocabulary, replace(self._method, fitted=scores))
+
+    def export(self, folder: PathLike) -> None:
+        """Write a folder that `tokenizers` and `AutoTokenizer` load with the same ids, or refuse."""
+        write_json(Path(folder, "tokenizer.json"), library_file(self._vocabulary, self._method))
+        write_json(Path(folder, "tokenizer_config.json"), {"tokenizer_class": "PreTrainedTokenizerFast"})
+
+    def save(self, path: PathLike) -> None:
+        """Write our own format, which holds any method."""
+        write_json(path, storage.to_document(self._vocabulary, self._method))
+
+    def __reduce__(self) -> tuple[Callable[..., "Tokenizer"], tuple[Any, ...]]:
+        return _unpickle, (storage.to_document(self._vocabulary, self._method),)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer: {self.vocab_size:,} tokens, {self.method}>"
+
+    @property
+    def method(self) -> str:
+        return self._method.name
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The methods that this vocabulary supports."""
+        return methods_of(self._vocabulary, self._method.fitted)
+
+    @property
+    def dropout(self) -> float | None:
+        return self._method.dropout
+
+    @property
+    def vocab_size(self) -> int:
+        """One more than the highest id."""
+        return len(self._vocabulary.pieces)
+
+    def token_to_id(self, token: str) -> int | None:
+        return self._vocabulary.ids.get(token)
+
+    def id_to_token(self, id: int) -> str | None:
+        return (self._vocabulary.pieces[id] or None) if 0 <= id < self.vocab_size else None
+
+    def _route(self, parse_special: bool) -> _Route:
+        if parse_special not in self._routes:
+            vocabulary = self._vocabulary
+            added = [token for token in vocabulary.added if parse_special or not token.special]
+            pipeline = vocabulary.pipeline
+            if pipeline.steps.normalizes and any(token.normalized for token in added):
+                pipeline = Pipeline(pipeline.steps)  # Such tokens are found in the whole normalized text.
+            self._routes[parse_special] = _Route(Planner(pipeline, added), self._engine(pipeline))
+        return self._routes[parse_special]
+
+    def _engine(self, pipeline: Pipeline) -> Engine:
+        is_compiled = pipeline.family is not None
+        if is_compiled not in self._engines:
+            vocabulary, tables = self._vocabulary, tables_of(self._vocabulary, pipeline.alphabet)
+            engine = Engine(pipeline, make_segmenter(vocabulary, tables, self._method), vocabulary.template)
+            if is_compiled and not self._method.dropout:
+                engine.warm(tables.likely_chunks)
+            self._engines[is_compiled] = engine
+        return self._engines[is_compiled]
+
+    def encode_batch(
+        self,
+        texts: Iterable[str],
+        *,
+        add_special_tokens: bool = True,
+        parse_special: bool = False,
+        seed: int | None = None,
+        threads: int | None = None,
+        offsets: bool = False,
+        first_index: int = 0,
+    ) -> Batch:
+        """Encode many texts, on all cores by default. With `offsets`, the batch has each token's span.
+
+        `first_index` is the index that seeded dropout gives to the first text, for a corpus sent in batches.
+        """
+        texts = _listed(texts, "texts", "encode")
+        planner, engine = self._route(bool(parse_special))
+        plan = planner.plan(texts, WITH_TEMPLATE if add_special_tokens else 0, offsets)
+        seed = secrets.randbits(63) if seed is None else operator.index(seed) % 2**63
+        return engine.encode(plan, texts, tracking=offsets, seed=seed, first=first_index, threads=thread_count(threads))
+
+    def _encode_one(self, text: str, **options: Any) -> Batch:
+        try:
+            return self.encode_batch([text], threads=1, **options)
+        except TextError as error:
+            hint = "; use encode_batch for many texts" if isinstance(text, list | tuple) else ""
+            raise WordgrainError(error.reason + hint) from None
+
+    def encode(
+        self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
+    ) -> list[int]:
+        planner, engine = self._routes.get(parse_special) or self._route(bool(parse_special))
+        is_small = type(text) is str and len(text) <= SMALL_TEXT and not self._method.dropout
+        if is_small and (planner.is_trivial or planner.is_plain(text)):
+            ids = engine.encode_small(text, _ONE_TEXT[1 if add_special_tokens else 0])
+            if ids is not None:
+                return ids
+        batch = self._encode_one(text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed)
+        return batch.ids.tolist()
+
+    def segment(
+        self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
+    ) -> list[str]:
+        """The tokens, spelled as in the vocabulary."""
+        ids = self.encode(text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed)
+        return list(map(self._vocabulary.pieces.__getitem__, ids))
+
+    def offsets(
+        self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
+    ) -> list[tuple[int, int]]:
+        """Each token's span, in code points of the text as given. A token of the template has (0, 0)."""
+        spans = self._encode_one(
+            text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed, offsets=True
+        ).offsets
+        assert spans is not None
+        return list(zip(*spans.T.tolist(), strict=True))
+
+    def encode_words(
+        self,
+        words: Iterable[str],
+        *,
+        add_special_tokens: bool = True,
+        parse_special: bool = False,
+        seed: int | None = None,
+    ) -> tuple[list[int], list[int | None]]:
+        """The ids, and the index of the word that each came from: None for a token of the template."""
+        words = _listed(words, "words", "encode")
+        batch = self.encode_batch(words, add_special_tokens=False, parse_special=parse_special, seed=seed, threads=1)
+        start, end = self._vocabulary.template if add_special_tokens else ((), ())
+        owners = np.repeat(np.arange(len(words)), np.diff(batch.starts)).tolist()
+        return [*start, *batch.ids.tolist(), *end], [None] * len(start) + owners + [None] * len(end)
+
+    def _checked_ids(self, ids: Any) -> U32:
+        try:
+            array = np.asarray(ids if hasattr(ids, "__len__") else list(ids))
+        except (TypeError, ValueError):
+            array = np.array(None)
+        if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+            raise WordgrainError(f"{shown(ids)} is not a flat sequence of token ids; use decode_batch for many")
+        if array.dtype != np.uint32 and array.size and (array.min() < 0 or array.max() >= self.vocab_size):
+            raise self._vocabulary.decoder.unknown_id(array.min() if array.min() < 0 else array.max())
+        return np.ascontiguousarray(array, np.uint32)
+
+    def decode(self, ids: Ids, *, skip_special_tokens: bool = False) -> str:
+        """Follow the file's decoder. Bytes that are no whole character become U+FFFD."""
+        checked = self._checked_ids(ids)
+        return self._vocabulary.decoder.decode(checked, np.array([0, len(checked)]), skip_special_tokens)[0]
+
+    def decode_bytes(self, ids: Ids, *, skip_special_tokens: bool = False) -> bytes:
+        return self._vocabulary.decoder.decode_bytes(self._checked_ids(ids), skip_special_tokens)
+
+    def decode_batch(self, batch: Batch | Iterable[Ids], *, skip_special_tokens: bool = False) -> list[str]:
+        if isinstance(batch, Batch):
+            ids, starts = self._checked_ids(batch.ids), np.ascontiguousarray(batch.starts, np.int64)
+            if not len(starts) or starts[0] < 0 or starts[-1] > len(ids) or (np.diff(starts) < 0).any():
+                raise WordgrainError("the batch's starts must rise, and stay within its ids")
+        else:
+            rows = [self._checked_ids(row) for row in batch]
+            ids, starts = np.concatenate([np.empty(0, np.uint32), *rows]), bounds_of(rows)
+        return self._vocabulary.decoder.decode(ids, starts, skip_special_tokens)
+
+
+def _listed(strings: Iterable[str], what: str, alternative: str) -> list[str]:
+    """A list of our own: kernels read the strings while other threads may change the caller's."""
+    if isinstance(strings, str | bytes) or not isinstance(strings, Iterable):
+        raise WordgrainError(f"{shown(strings)} is not a list of {what}; use {alternative} for one text")
+    return list(strings)
+
+
+def _unpickle(document: dict[str, Any]) -> Tokenizer:
+    return Tokenizer(*storage.from_document(document))

@@ -1,0 +1,120 @@
+"""A vocabulary as all file formats describe it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordgrain.errors import WordgrainError, shown
+from wordgrain.jit.memory import F64, I64
+from wordgrain.subword.added import AddedToken
+from wordgrain.subword.decoding import Decoder
+from wordgrain.subword.kernels.state import EACH_RUN, MISSING
+from wordgrain.subword.pipeline import Pipeline
+
+MAX_TOKENS = 4_000_000
+MAX_MERGES = 16_000_000
+MAX_TOKEN_LENGTH = 4096
+
+
+class MergeRules(NamedTuple):
+    left: I64
+    right: I64
+    merged: I64
+    rank: I64
+
+
+@dataclass(eq=False, kw_only=True)
+class Vocabulary:
+    """Immutable once read, so tokenizers share it and the tables that are compiled from it."""
+
+    # The file's content as JSON, from which `formats.restore` makes this vocabulary again.
+    source: dict[str, Any]
+    pieces: list[str]  # by id; "" where an id names no token
+    pipeline: Pipeline
+    make_decoder: Callable[["Vocabulary"], Decoder]
+    method: str
+    dropout: float | None = None
+
+    added: list[AddedToken] = field(default_factory=list)  # found in the text before anything else
+    special: frozenset[int] = frozenset()
+    hidden: frozenset[int] = frozenset()  # besides the special and the byte tokens, never matched by a method
+    template: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
+
+    continuation: str = ""
+    end_marker: str = ""
+    byte_fallback: bool = False
+    unknown: int = MISSING
+    unknown_covers: int = EACH_RUN
+    word_limit: int | None = None
+
+    scores: F64 | None = None
+    unknown_score: float | None = None  # by default, 10 below the lowest score
+    running_score: bool = False
+    merges: MergeRules | None = None
+    # In place of rules: any two tokens merge if they make a token, and this is its rank.
+    merge_ranks: I64 | None = None
+    whole_first: bool = False
+    frozen: frozenset[int] = frozenset()  # found before merging starts, and never merged
+
+    def __post_init__(self) -> None:
+        check_size(len(self.pieces))
+        longest = max(self.pieces, key=len, default="")
+        if not longest:
+            raise WordgrainError("the vocabulary has no tokens")
+        if len(longest) > MAX_TOKEN_LENGTH:
+            raise WordgrainError(f"the token {shown(longest)} is past the limit of {MAX_TOKEN_LENGTH} symbols")
+        if self.merges is not None and len(self.merges.rank) > MAX_MERGES:
+            raise WordgrainError(f"the vocabulary is past the limit of {MAX_MERGES:,} merges")
+        for token in (*self.template[0], *self.template[1], *self.special, max(self.unknown, 0)):
+            if not isinstance(token, int) or not 0 <= token < len(self.pieces):
+                raise WordgrainError(f"the id {shown(token)} names no token of the vocabulary")
+        if self.scores is not None:
+            check_scores(self.scores, len(self.pieces))
+
+    @functools.cached_property
+    def ids(self) -> dict[str, int]:
+        ids = dict(zip(self.pieces, range(len(self.pieces)), strict=True))
+        ids.pop("", None)
+        return ids
+
+    @functools.cached_property
+    def byte_tokens(self) -> list[int]:
+        """For each byte, the id of its `<0xNN>` entry."""
+        return [self.ids.get(f"<0x{byte:02X}>", MISSING) if self.byte_fallback else MISSING for byte in range(256)]
+
+    @functools.cached_property
+    def matchable(self) -> np.ndarray[Any, np.dtype[np.bool_]]:
+        """Which tokens a method may find in text."""
+        matchable = np.ones(len(self.pieces), bool)
+        matchable[[*self.special, *self.hidden, *(token for token in self.byte_tokens if token != MISSING)]] = False
+        return matchable
+
+    @functools.cached_property
+    def decoder(self) -> Decoder:
+        return self.make_decoder(self)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_TOKENS:
+        raise WordgrainError(f"the ids go up to {size - 1:,}, past the limit of {MAX_TOKENS:,} tokens")
+
+
+def check_scores(scores: F64, size: int) -> None:
+    if scores.shape != (size,) or not (np.abs(scores) < 1e30).all():
+        raise WordgrainError("each token needs one score, which is a finite number")
+
+
+def pieces_by_id(ids: dict[str, int]) -> list[str]:
+    values = np.array(list(ids.values()) or [0])
+    if values.dtype.kind != "i" or values.ndim != 1 or values.min() < 0:
+        raise WordgrainError("token ids must be whole numbers from 0")
+    check_size(int(values.max()) + 1)
+    if (counts := np.bincount(values)).max() > 1:
+        raise WordgrainError(f"several tokens have the id {counts.argmax()}")
+    pieces = [""] * len(counts)
+    for piece, token in ids.items():
+        pieces[token] = piece
+    return pieces

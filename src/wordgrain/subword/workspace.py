@@ -1,0 +1,102 @@
+"""One thread's buffers, and the requests that the kernels make of Python."""
+
+import numpy as np
+import regex
+
+from wordgrain.jit.memory import U32
+from wordgrain.subword.kernels import driver, state
+from wordgrain.subword.kernels.merging import RANK_PADDING
+from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE
+from wordgrain.subword.pipeline import Steps, Traced
+
+# A text of up to this many characters is encoded in buffers that are kept between calls.
+SMALL_TEXT = 4096
+_USUAL_ROOM = 4096
+_USUAL_TEXT = 1 << 20
+_WHITESPACE = regex.compile(r"\s")
+
+
+class Workspace:
+    def __init__(self, encoder: state.Encoder, steps: Steps) -> None:
+        self._encoder = encoder
+        self._steps = steps
+        chunks = state.BLOCK + state.BLOCK_SLACK
+        self.work = state.Work(cuts=np.empty(chunks, np.int64), keys=np.empty(3 * chunks, np.int64))
+        self.address = self.work.address
+        self._for_one_text = {
+            "parts": np.empty(state.PART_SIZE, np.int64),
+            "part_count": 1,
+            "starts": np.empty(1, np.int64),
+            "out": np.empty(8 * SMALL_TEXT + 2 * OUTPUT_RESERVE, np.uint32),
+            "tracking": False,
+            "seed": 0,
+        }
+        self.ids_of_one_text = memoryview(self._for_one_text["out"])  # type: ignore[arg-type]
+        self.work.text = np.empty(_USUAL_TEXT, np.uint8)
+        self._make_room(_USUAL_ROOM)
+        self.rest()
+
+    def rest(self) -> None:
+        """Let go of a batch's arrays and of oversized buffers, and stand ready for one small text."""
+        self.work.update(**self._for_one_text)
+        if self.work.room > _USUAL_ROOM:
+            self._make_room(_USUAL_ROOM)
+        if len(self.work.text) > _USUAL_TEXT:
+            self.work.text = np.empty(_USUAL_TEXT, np.uint8)
+
+    def _make_room(self, room: int) -> None:
+        """Pages that a method never touches cost nothing."""
+        size = room + max(state.MARGIN, RANK_PADDING)
+        self.work.update(room=room, supplied_at=0, normal=np.empty(size, np.uint8), ranks=np.empty(size, np.uint32))
+        self.work.update(origins=np.empty(2 * size, np.int32), heap=np.empty(3 * size, np.int64))
+        self.work.update(**{name: np.empty(size, np.int32) for name in ("tokens", "ends", "before", "after", "merged")})
+        self.work.update(best=np.empty(size), second_best=np.empty(size))
+
+    def run(self) -> int:
+        """Encode the parts in `work`, and return DONE or the fault that stopped them."""
+        work = self.work
+        while True:
+            status = driver.encode_parts.raw(self._encoder.address, work.address)
+            if status == state.NEEDS_OUTPUT:
+                work.out = _grown(work.out, work.count, work.needed)
+            elif status == state.NEEDS_SCRATCH and work.position == 0:
+                work.text = np.empty(work.needed, np.uint8)
+            elif status == state.NEEDS_SCRATCH:
+                self._make_room(2 * max(work.needed, work.chunk_end - work.position))
+            elif status == state.NEEDS_NORMALIZING:
+                self._supply_normalized()
+            elif status == state.NEEDS_RECORD:
+                used = int(work.record_ends[work.recorded])
+                work.record = _grown(work.record, used, used + work.needed)
+                work.record_ends = _grown(work.record_ends, work.recorded + 1, work.recorded + 2)
+            else:
+                return min(status, state.DONE)
+
+    def _supply_normalized(self) -> None:
+        work, splitter = self.work, self._encoder.splitter
+        chunk = work.text[work.position : work.chunk_end].tobytes().decode()
+        text, origins = self._steps.normalize(Traced.original(chunk, work.tracking))
+        if splitter.kind == state.WORDS:
+            text = " " + (_WHITESPACE.sub(" ", text) if splitter.any_whitespace else text)
+            origins = None if origins is None else np.concatenate([[[0, 1]], origins])
+        normal = np.frombuffer(text.encode(), np.uint8)
+        if len(normal) > work.room:
+            self._make_room(2 * len(normal))
+        work.normal[: len(normal)] = normal
+        if origins is not None:
+            work.origins[: 2 * len(normal)] = origins[np.cumsum(normal & 0xC0 != 0x80) - 1].ravel()
+        work.update(supplied_at=work.position, supplied=len(normal))
+
+    def take_output(self) -> U32:
+        out, count = self.work.out, self.work.count
+        self.rest()
+        out.resize(count, refcheck=False)  # Shrinks in place.
+        return out
+
+
+def _grown(array: np.ndarray, used: int, needed: int) -> np.ndarray:
+    if 2 * needed <= len(array):
+        return array
+    grown = np.empty(2 * needed, array.dtype)
+    grown[:used] = array[:used]
+    return grown

@@ -1,0 +1,29 @@
+"""Running kernels on several cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from wordgrain.errors import WordgrainError, shown
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for, or with None all the cores that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threads < 1:
+        raise WordgrainError(f"threads is {shown(threads)}; give 1 or more, or None for all cores")
+    return threads
+
+
+def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Give each item a thread. No pool outlives the call, so a forked process inherits none."""
+    if len(items) <= 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(len(items) - 1) as pool:
+        others = pool.map(function, items[1:])
+        return [function(items[0]), *others]
