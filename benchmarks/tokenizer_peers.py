@@ -101,7 +101,7 @@ def tokenizers(files):
 def tokenizers_1(files):
     import tokenizers
 
-    tok = tokenizers.Tokenizer.from_file(files["json"])
+    tok = tokenizers.Tokenizer.from_file(files["json"]).compile()
     return {
         "encode": (lambda texts: tok.encode_batch(texts, add_special_tokens=False), _ids_of_encodings),
         "sentence": (lambda text: tok.encode(text, add_special_tokens=False).ids, same),

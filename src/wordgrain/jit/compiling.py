@@ -8,13 +8,15 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar, cast, get_type_hints
+from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, compiler, event
+from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher, cpu_target
 
 from wordgrain.files import home
+from wordgrain.jit.machine import register_function
 from wordgrain.jit.memory import Struct, check_array, element_type, numba_type
 
 Parameters = ParamSpec("Parameters")
@@ -32,28 +34,46 @@ def _signature(function: Callable[..., Any]) -> Any:
     return result(*parameters)
 
 
-class _Kernel(CPUDispatcher):
-    """Compiled once, for its annotated types, when the first caller is compiled."""
+class _Unfinished(JITCodeLibrary):
+    """Code that only an entry links in. Optimizing and emitting it at every level would double the wait."""
 
-    def get_call_template(self, args: Any, keywords: Any) -> Any:
-        if not self.overloads:
-            self.compile(_signature(self.py_func))
-            self.disable_compile()
-        return super().get_call_template(args, keywords)
+    def _optimize_final_module(self) -> None:
+        pass
 
-    def __call__(self, *args: Any) -> Any:
-        raise TypeError(f"{self.py_func.__name__} can be called only from another kernel")
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def _callable_from_kernels(function: Function, attribute: str) -> Function:
+    """The function is compiled once, for its annotated types, along with its first caller."""
+
+    @functools.cache
+    def compiled() -> Any:
+        signature, flags = _signature(function), compiler.Flags()
+        cpu_target.options.parse_as_flags(flags, {**_OPTIONS, "no_cpython_wrapper": True})
+        flags.no_compile = True
+        library = _Unfinished(cpu_target.target_context.codegen(), function.__qualname__)
+        contexts = cpu_target.typing_context, cpu_target.target_context
+        result = compiler.compile_extra(*contexts, function, signature.args, signature.return_type, flags, {}, library)
+        library.get_function(result.fndesc.mangled_name).add_function_attribute(attribute)
+        return result
+
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        context.add_linking_libs([compiled().library])
+        return context.call_internal(builder, compiled().fndesc, signature, args)
+
+    register_function(function, lambda _: compiled().signature, call)
+    return function
 
 
 def kernel(function: Function) -> Function:
     """A function for other kernels to call."""
-    return cast(Function, _Kernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True}))
+    return _callable_from_kernels(function, "noinline")
 
 
 def inline(function: Function) -> Function:
     """A kernel that is always inlined into its callers."""
-    options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, _Kernel(function, targetoptions=options))
+    return _callable_from_kernels(function, "alwaysinline")
 
 
 class Entry(Generic[Parameters, Result]):

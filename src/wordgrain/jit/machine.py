@@ -50,24 +50,34 @@ class Emitter:
         return self.shuffle_vector(first, first, ir.VectorType(HALF, kind.count)(None))
 
 
+def register_function(function: Callable[..., Any], signature: Callable[[Any], Any], lower: Callable[..., Any]) -> None:
+    """Teach Numba a function: its signature, given the arguments' types, and how to emit a call."""
+
+    class Template(AbstractTemplate):
+        key = function
+
+        def generic(self, args: Any, _: Any) -> Any:
+            wanted = signature(args)
+            pairs = zip(args, wanted.args, strict=True)
+            return wanted if all(self.context.can_convert(*pair) is not None for pair in pairs) else None
+
+    infer_global(function, types.Function(Template))
+    lower_builtin(function, types.VarArg(types.Any))(lower)
+
+
 def operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Make `emit(code, *values)` callable from kernels, with these types."""
 
+    def signature(args: Any) -> Any:
+        pairs = zip(parameters, args, strict=True)
+        return numba_type(result)(*[arg if kind is ANY_SPAN else numba_type(kind) for kind, arg in pairs])
+
     def register(emit: Callable[..., Any]) -> Callable[..., Any]:
-        class Template(AbstractTemplate):
-            key = emit
-
-            def generic(self, args: Any, _: Any) -> Any:
-                pairs = zip(parameters, args, strict=True)
-                return numba_type(result)(*[arg if kind is ANY_SPAN else numba_type(kind) for kind, arg in pairs])
-
-        infer_global(emit, types.Function(Template))
-
-        @lower_builtin(emit, types.VarArg(types.Any))
         def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
             value = emit(Emitter(context, builder), *values)
             return context.get_dummy_value() if value is None else value
 
+        register_function(emit, signature, lower)
         return emit
 
     return register
@@ -141,6 +151,20 @@ def copy_16_bytes(code: Emitter, target: Any, to: Any, source: Any, start: Any) 
     code.write(target, to, code.read(source, start, ir.VectorType(BYTE, 16)))
 
 
+@operation(NOTHING, ANY_SPAN, int, ANY_SPAN, int)
+def copy_64_bytes(code: Emitter, target: Any, to: Any, source: Any, start: Any) -> None:
+    code.write(target, to, code.read(source, start, ir.VectorType(BYTE, 64)))
+
+
+@operation(tuple[int, int], Bytes, int, int)
+def load_first_bytes(code: Emitter, text: Any, start: Any, count: Any) -> Any:
+    """Two words that hold `count` bytes, up to 16, and then zeros. All 16 must be readable."""
+    lanes = ir.VectorType(BYTE, 16)
+    wanted = code.icmp_signed("<", lanes(list(range(16))), code.splat(code.trunc(count, BYTE), lanes))
+    words = code.bitcast(code.select(wanted, code.read(text, start, lanes), lanes(None)), ir.VectorType(WORD, 2))
+    return cgutils.pack_array(code.builder, [code.extract_element(words, HALF(index)) for index in range(2)])
+
+
 @operation(NOTHING, ANY_SPAN, int, ANY_SPAN, int, int)
 def copy(code: Emitter, target: Any, to: Any, source: Any, start: Any, count: Any) -> None:
     """Copy `count` elements between spans of one type, which may overlap."""
@@ -165,10 +189,10 @@ def bytes_between(code: Emitter, text: Any, start: Any, low: Any, high: Any, ore
 
 
 @operation(int, ANY_SPAN, int)
-def least_of_16(code: Emitter, span: Any, start: Any) -> Any:
-    """The smallest of 16 unsigned 32-bit numbers."""
-    lanes = code.read(span, start, ir.VectorType(HALF, 16))
-    return code.zext(code.named("llvm.vector.reduce.umin.v16i32", HALF, lanes), WORD)
+def least_of_32(code: Emitter, span: Any, start: Any) -> Any:
+    """The smallest of 32 unsigned 32-bit numbers."""
+    lanes = code.read(span, start, ir.VectorType(HALF, 32))
+    return code.zext(code.named("llvm.vector.reduce.umin.v32i32", HALF, lanes), WORD)
 
 
 @operation(int, Bytes, int, ANY_SPAN, int)

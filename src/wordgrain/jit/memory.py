@@ -36,14 +36,17 @@ F32: TypeAlias = NDArray[np.float32]
 F64: TypeAlias = NDArray[np.float64]
 
 WORD = ir.IntType(64)
+_HUGE_PAGE = 1 << 21
 
 
 def aligned_zeros(count: int, dtype: type[np.generic]) -> NDArray[Any]:
-    """Zeros that start on a cache line, so that an entry of a table never straddles two."""
-    size = np.dtype(dtype).itemsize
-    block = np.zeros(count * size + 64, np.uint8)
-    start = -block.ctypes.data % 64
-    return block[start : start + count * size].view(dtype)
+    """Zeros for a table that is read at random: on a cache line's boundary or, if many, on huge pages."""
+    size = count * np.dtype(dtype).itemsize
+    alignment = _HUGE_PAGE if size >= _HUGE_PAGE // 8 else 64
+    # NumPy asks for huge pages from twice their size on, and only whole ones are given.
+    block = np.zeros(size + 2 * alignment, np.uint8)
+    start = -block.ctypes.data % alignment
+    return block[start : start + size].view(dtype)
 
 
 class SpanType(types.Type):

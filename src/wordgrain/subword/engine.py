@@ -48,7 +48,7 @@ class Engine:
         self._start, self._encode = driver.start_on_string.raw, driver.encode_parts.raw
 
     def _new_cache(self) -> state.Cache:
-        entries, spill = (1, 0) if self._encoder.segmenter.dropout else (CACHE_ENTRIES, CACHE_SPILL)
+        entries, spill = (8, 1) if self._encoder.segmenter.dropout else (CACHE_ENTRIES, CACHE_SPILL)
         return state.Cache(
             entries=aligned_zeros(4 * entries, np.int64),
             spill=np.empty(spill, np.uint32),

@@ -68,7 +68,7 @@ def _ids(pieces: list[str]) -> dict[str, int]:
 def _bpe_model(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
     if vocabulary.source["format"] == huggingface.FORMAT:
         return {**vocabulary.source["file"]["model"], "type": "BPE", "dropout": method.dropout}
-    pieces, rules = _model_pieces(vocabulary), tables_of(vocabulary, vocabulary.pipeline.alphabet).merge_rules()
+    pieces, rules = _model_pieces(vocabulary), tables_of(vocabulary, vocabulary.pipeline.alphabet).merging.rules
     # Among equal ranks the leftmost pair goes first, so in a run of one symbol the longest token keeps growing.
     lengths = np.array([len(piece) for piece in pieces])
     order = np.lexsort((-lengths[rules.left], -lengths[rules.merged], rules.rank))

@@ -64,9 +64,13 @@ def path_scores(vocabulary: Vocabulary, method: Method) -> F64:
 
 def make_segmenter(vocabulary: Vocabulary, tables: Tables, method: Method) -> state.Segmenter:
     segmenter = state.Segmenter(lexicon=tables.lexicon)
-    if method.name in ("merges", "dropout"):
-        segmenter.update(algorithm=state.MERGES, merges=tables.merge_table, dropout=method.dropout or 0.0)
-        segmenter.whole_first = vocabulary.whole_first and not method.dropout
+    if method.dropout:
+        segmenter.update(algorithm=state.MERGES, merges=tables.merging.with_dropout(), dropout=method.dropout)
+    elif method.name in ("merges", "dropout"):
+        table, unreached = tables.merging.without_dropout
+        segmenter.update(algorithm=state.MERGES, merges=table)
+        if vocabulary.whole_first and len(unreached):
+            segmenter.update(whole_first=True, wholes=tables.lexicon_of(unreached))
     elif method.name in ("longest_prefix", "longest_token"):
         segmenter.algorithm = state.LONGEST_PREFIX if method.name == "longest_prefix" else state.LONGEST_TOKEN
     else:

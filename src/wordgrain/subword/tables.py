@@ -1,20 +1,18 @@
-"""Compiling a vocabulary into the trie and the merge table that the kernels search."""
+"""Compiling a vocabulary into the trie that the kernels search."""
 
 import functools
 import weakref
 
 import numpy as np
 
-from wordgrain.errors import WordgrainError
 from wordgrain.jit.memory import I64, aligned_zeros
 from wordgrain.subword.alphabet import Alphabet, unspell
-from wordgrain.subword.kernels import merging, trie
-from wordgrain.subword.kernels.state import Lexicon, MergeTable
-from wordgrain.subword.vocabulary import MAX_MERGES, MergeRules, Vocabulary
+from wordgrain.subword.kernels import trie
+from wordgrain.subword.kernels.state import MISSING, Lexicon
+from wordgrain.subword.merge_tables import Merging
+from wordgrain.subword.vocabulary import Vocabulary
 
 _FIRST, _INNER, _FROZEN = range(3)
-_RULES_PER_BUCKET = 2
-_RULE_LOAD = 0.85
 _LIKELY_CHUNKS = 100_000
 
 
@@ -27,7 +25,7 @@ class Tables:
         self.spelled, unspellable = unspell(vocabulary.pieces, alphabet)
         self.usable = vocabulary.matchable & (np.diff(self.spelled.bounds) > 0)
         self.usable[unspellable] = False
-        nodes, roots = _build_trie(self._trie_keys())
+        nodes, roots = _build_trie(self._trie_keys(np.flatnonzero(self.usable)))
         self.lexicon = Lexicon(
             trie=nodes,
             first_root=roots[_FIRST],
@@ -40,14 +38,17 @@ class Tables:
             unknown_covers=vocabulary.unknown_covers,
             word_limit=2**62 if vocabulary.word_limit is None else min(vocabulary.word_limit, 2**62),
         )
+        if alphabet is Alphabet.BYTES and not (vocabulary.continuation or vocabulary.end_marker):
+            single = np.flatnonzero(self.usable & (np.diff(self.spelled.bounds) == 1))
+            self.lexicon.plain_bytes = np.full(256, MISSING, np.int32)
+            self.lexicon.plain_bytes[self.spelled.text[self.spelled.bounds[single]]] = single
 
     def _marker_size(self, marker: str) -> int:
         return int(unspell([marker], self.alphabet)[0].bounds[1])
 
-    def _trie_keys(self) -> trie.TrieKeys:
+    def _trie_keys(self, tokens: I64) -> trie.TrieKeys:
         """A token's spelling is always a key. With a marker it is another key too, without the marker."""
         vocabulary, bounds = self._vocabulary, self.spelled.bounds
-        tokens = np.flatnonzero(self.usable)
         # Columns: token, start, end, root, whether it ends a pretoken.
         keys = np.stack([tokens, bounds[tokens], bounds[tokens + 1], 0 * tokens, 0 * tokens], axis=1)
         if marker := vocabulary.continuation:
@@ -82,39 +83,14 @@ class Tables:
             return [f" {chunk}" for chunk in chunks if chunk.isalnum()]
         return [chunk for chunk in chunks if chunk.startswith(" ")] if self.alphabet is Alphabet.SPACED else chunks
 
-    def merge_rules(self) -> MergeRules:
-        """The rules that may be applied: none that makes or uses a token which no method may match."""
-        vocabulary = self._vocabulary
-        rules = vocabulary.merges or self._implied_rules(vocabulary.merge_ranks)
-        merges = self.usable.copy()
-        merges[list(vocabulary.frozen)] = False
-        kept = merges[rules.left] & merges[rules.right] & merges[rules.merged]
-        return MergeRules(*(column[kept] for column in rules))
-
-    def _implied_rules(self, ranks: I64) -> MergeRules:
-        tokens = np.flatnonzero(self.usable)
-        starts, ends = self.spelled.bounds[tokens], self.spelled.bounds[tokens + 1]
-        splits = np.empty((int((ends - starts).sum()), 3), np.int32)
-        count = merging.list_splits(self.lexicon, self.spelled.text, starts, ends, splits)
-        if count > MAX_MERGES:
-            raise WordgrainError(f"the vocabulary is past the limit of {MAX_MERGES:,} merges")
-        left, right, keys = splits[:count].T.astype(np.int64)
-        return MergeRules(left, right, tokens[keys], ranks[tokens[keys]])
+    def lexicon_of(self, tokens: I64) -> Lexicon:
+        """A lexicon for exact lookups of just these tokens."""
+        nodes, roots = _build_trie(self._trie_keys(tokens))
+        return Lexicon(trie=nodes, first_root=roots[_FIRST])
 
     @functools.cached_property
-    def merge_table(self) -> MergeTable:
-        rules = self.merge_rules()
-        pairs, values = rules.left << 32 | rules.right, rules.rank << 32 | rules.merged
-        table = MergeTable(shifts=np.zeros(len(pairs) // _RULES_PER_BUCKET + 1, np.uint32))
-        buckets = np.empty(len(pairs), np.int64)
-        merging.assign_buckets(table, pairs, buckets)
-        sizes = np.minimum(np.bincount(buckets, minlength=1), 255)[buckets]
-        order = np.sort(-sizes << 48 | buckets << 24 | np.arange(len(pairs))) & 0xFFFFFF
-        table.rules = aligned_zeros(2 * int(len(pairs) / _RULE_LOAD + 16), np.int64)
-        table.rules[::2] = merging.NO_PAIR
-        if not merging.place_rules(table, pairs[order], values[order], buckets[order]):
-            raise WordgrainError("the merges cannot be hashed; please report this, with the vocabulary")
-        return table
+    def merging(self) -> Merging:
+        return Merging(self._vocabulary, self.lexicon, self.spelled, self.usable)
 
 
 def _build_trie(keys: trie.TrieKeys) -> tuple[I64, list[int]]:
@@ -133,7 +109,8 @@ def _build_trie(keys: trie.TrieKeys) -> tuple[I64, list[int]]:
         )
         base = trie.build_trie(keys, draft)
         if base >= 0:
-            nodes = draft.nodes[: max(draft.top, trie.FIRST_BASE)]
+            nodes = aligned_zeros(max(draft.top, trie.FIRST_BASE), np.int64)
+            nodes[:] = draft.nodes[: len(nodes)]
             return nodes, [int(nodes[base + root]) * (nodes[base + root] & 511 == root) for root in range(3)]
         capacity *= 2
 

@@ -14,8 +14,8 @@ from wordgrain.subword.decoding import Decoder
 from wordgrain.subword.kernels.state import EACH_RUN, MISSING
 from wordgrain.subword.pipeline import Pipeline
 
-MAX_TOKENS = 4_000_000
-MAX_MERGES = 16_000_000
+MAX_TOKENS = 2_000_000
+MAX_MERGES = 4_000_000
 MAX_TOKEN_LENGTH = 4096
 
 

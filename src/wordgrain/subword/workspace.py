@@ -5,7 +5,6 @@ import regex
 
 from wordgrain.jit.memory import U32
 from wordgrain.subword.kernels import driver, state
-from wordgrain.subword.kernels.merging import RANK_PADDING
 from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE
 from wordgrain.subword.pipeline import Steps, Traced
 
@@ -16,12 +15,28 @@ _USUAL_TEXT = 1 << 20
 _WHITESPACE = regex.compile(r"\s")
 
 
+def _make_room(work: state.Work, room: int) -> None:
+    """Pages that a method never touches cost nothing."""
+    size = room + state.MARGIN
+    work.update(room=room, supplied_at=0, normal=np.empty(size, np.uint8), ranks=np.empty(size, np.uint32))
+    work.update(origins=np.empty(2 * size, np.int32), heap=np.empty(3 * size, np.int64))
+    work.update(**{name: np.empty(size, np.int32) for name in ("tokens", "ends", "before", "after", "merged")})
+    work.update(best=np.empty(size), second_best=np.empty(size))
+
+
+def new_work() -> state.Work:
+    chunks = state.BLOCK + state.BLOCK_SLACK
+    work = state.Work(keys=np.empty(3 * chunks, np.int64))
+    work.update(**{name: np.empty(chunks, np.int64) for name in ("cuts", "strays", "rows", "row_chunks")})
+    _make_room(work, _USUAL_ROOM)
+    return work
+
+
 class Workspace:
     def __init__(self, encoder: state.Encoder, steps: Steps) -> None:
         self._encoder = encoder
         self._steps = steps
-        chunks = state.BLOCK + state.BLOCK_SLACK
-        self.work = state.Work(cuts=np.empty(chunks, np.int64), keys=np.empty(3 * chunks, np.int64))
+        self.work = new_work()
         self.address = self.work.address
         self._for_one_text = {
             "parts": np.empty(state.PART_SIZE, np.int64),
@@ -33,24 +48,15 @@ class Workspace:
         }
         self.ids_of_one_text = memoryview(self._for_one_text["out"])  # type: ignore[arg-type]
         self.work.text = np.empty(_USUAL_TEXT, np.uint8)
-        self._make_room(_USUAL_ROOM)
         self.rest()
 
     def rest(self) -> None:
         """Let go of a batch's arrays and of oversized buffers, and stand ready for one small text."""
         self.work.update(**self._for_one_text)
         if self.work.room > _USUAL_ROOM:
-            self._make_room(_USUAL_ROOM)
+            _make_room(self.work, _USUAL_ROOM)
         if len(self.work.text) > _USUAL_TEXT:
             self.work.text = np.empty(_USUAL_TEXT, np.uint8)
-
-    def _make_room(self, room: int) -> None:
-        """Pages that a method never touches cost nothing."""
-        size = room + max(state.MARGIN, RANK_PADDING)
-        self.work.update(room=room, supplied_at=0, normal=np.empty(size, np.uint8), ranks=np.empty(size, np.uint32))
-        self.work.update(origins=np.empty(2 * size, np.int32), heap=np.empty(3 * size, np.int64))
-        self.work.update(**{name: np.empty(size, np.int32) for name in ("tokens", "ends", "before", "after", "merged")})
-        self.work.update(best=np.empty(size), second_best=np.empty(size))
 
     def run(self) -> int:
         """Encode the parts in `work`, and return DONE or the fault that stopped them."""
@@ -62,7 +68,7 @@ class Workspace:
             elif status == state.NEEDS_SCRATCH and work.position == 0:
                 work.text = np.empty(work.needed, np.uint8)
             elif status == state.NEEDS_SCRATCH:
-                self._make_room(2 * max(work.needed, work.chunk_end - work.position))
+                _make_room(self.work, 2 * max(work.needed, work.chunk_end - work.position))
             elif status == state.NEEDS_NORMALIZING:
                 self._supply_normalized()
             elif status == state.NEEDS_RECORD:
@@ -81,7 +87,7 @@ class Workspace:
             origins = None if origins is None else np.concatenate([[[0, 1]], origins])
         normal = np.frombuffer(text.encode(), np.uint8)
         if len(normal) > work.room:
-            self._make_room(2 * len(normal))
+            _make_room(self.work, 2 * len(normal))
         work.normal[: len(normal)] = normal
         if origins is not None:
             work.origins[: 2 * len(normal)] = origins[np.cumsum(normal & 0xC0 != 0x80) - 1].ravel()

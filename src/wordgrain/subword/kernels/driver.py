@@ -5,27 +5,15 @@ All progress is in `Work`, so the loop can return with a request and go on from 
 
 from wordgrain.jit.compiling import entry, inline, kernel, locked_entry
 from wordgrain.jit.hashing import mix
-from wordgrain.jit.machine import load_word, prefetch, single_precision, store_word
+from wordgrain.jit.machine import load_word, single_precision, store_word
 from wordgrain.jit.memory import I64, U32
 from wordgrain.jit.strings import NOT_A_STRING, inspect_string, list_item, utf8_bound, write_utf8
 from wordgrain.jit.utf8 import count_characters
-from wordgrain.subword.kernels.cache import (
-    ABSENT,
-    LONGEST,
-    PRETOKEN,
-    SPILLED,
-    TRACKED,
-    chunk_key,
-    copy_inline,
-    holds_key,
-    home_slot,
-    recall,
-    remember,
-    short_key,
-)
+from wordgrain.subword.kernels.cache import ABSENT, copy_inline, find_entry, recall, remember
 from wordgrain.subword.kernels.cutting import NEUTRAL_BYTE, find_cuts
+from wordgrain.subword.kernels.lookahead import is_cacheable, look_up_block
 from wordgrain.subword.kernels.matching import SCORE_RESET
-from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE, lacks_output, resolve, write_token
+from wordgrain.subword.kernels.resolving import lacks_output, resolve, write_token
 from wordgrain.subword.kernels.state import (
     CLOSES,
     CONTINUES,
@@ -55,6 +43,7 @@ _SPACE_MARK = int.from_bytes("▁".encode(), "little")
 _SCORE_HEADROOM = 2_000.0
 # The cache counts as full once it has refused as many results as a 32nd of its entries.
 _FULL_SHIFT = 7
+_LARGEST_ENTRY = 2048
 
 
 @inline
@@ -141,90 +130,72 @@ def _shift_spans(work: Work, first: int, start: int, end: int) -> None:
     work.characters = base + count_characters(work.text, start, end)
 
 
-@inline
-def _may_cache(encoder: Encoder, work: Work, start: int, end: int) -> bool:
-    if end - start > LONGEST or encoder.segmenter.dropout:
-        return False
-    return not (encoder.splitter.anchored and end == work.end) and abs(work.score) < SCORE_RESET - _SCORE_HEADROOM
-
-
 @kernel
-def _encode_chunk(encoder: Encoder, work: Work, start: int, end: int, is_pretoken: bool) -> int:
-    text, first, score = work.text, work.count, work.score
-    work.position, work.chunk_end = start, end
-    if lacks_output(work, OUTPUT_RESERVE):
+def _work_out(encoder: Encoder, work: Work, index: int, is_pretoken: bool, may_cache: bool) -> int:
+    start, end, first, score = work.cuts[index], work.cuts[index + 1], work.count, work.score
+    work.chunk_seed, work.draws = mix(mix(work.seed, work.document), work.consumed + start), 0
+    work.chunk_end, work.fragile = end, False
+    status = resolve(encoder, work, work.text[start:end], is_pretoken, end == work.end)
+    size = work.count - first
+    if status != DONE:
+        work.count, work.score = first, score
+    elif may_cache and not work.fragile and size <= _LARGEST_ENTRY and abs(work.score - score) < _SCORE_HEADROOM:
+        remember(work, start, end, work.keys[3 * index], work.keys[3 * index + 1], work.out[first:], size)
+    return status
+
+
+@inline
+def _encode_stray(encoder: Encoder, work: Work, index: int, is_pretoken: bool) -> int:
+    start, end, first, size = work.cuts[index], work.cuts[index + 1], work.count, ABSENT
+    work.position = start
+    if lacks_output(work, _LARGEST_ENTRY):
         return NEEDS_OUTPUT
-    may_cache, low, high, size = _may_cache(encoder, work, start, end), 0, 0, ABSENT
+    may_cache = is_cacheable(encoder, work, start, end) and abs(work.score) < SCORE_RESET - _SCORE_HEADROOM
     if may_cache:
-        low, high = chunk_key(text, start, end, TRACKED * work.tracking | PRETOKEN * is_pretoken)
-        size = recall(work.cache, text, start, end, low, high, work.out, first)
-    if size != ABSENT:
+        slot = work.keys[3 * index + 2]
+        if slot == ABSENT:  # It may have come up earlier in this block.
+            slot = find_entry(work.cache, work.keys[3 * index], work.keys[3 * index + 1])
+        if slot != ABSENT:
+            size = recall(work.cache, slot, work.text, start, end, work.out, first)
+    if size == ABSENT:
+        status = _work_out(encoder, work, index, is_pretoken, may_cache)
+        if status != DONE:
+            return status
+    else:
         work.count += size
         if encoder.segmenter.running_score:
             _advance_score(encoder.segmenter, work, first)
-    else:
-        work.chunk_seed, work.draws = mix(mix(work.seed, work.document), work.consumed + start), 0
-        work.fragile = False
-        status = resolve(encoder, work, text[start:end], is_pretoken, end == work.end)
-        if status != DONE:
-            work.count, work.score = first, score
-            return status
-        size = work.count - first
-        may_cache &= not work.fragile and size <= OUTPUT_RESERVE // 2 and abs(work.score - score) < _SCORE_HEADROOM
-        if may_cache and not remember(work.cache, text, start, end, low, high, work.out[first:], size):
-            work.refused += 1
     if work.tracking:
         _shift_spans(work, first, start, end)
     return DONE
 
 
 @inline
-def _prefetch_block(work: Work, chunks: int, flags: int) -> None:
-    text, cuts, keys, entries = work.text, work.cuts, work.keys, work.cache.entries
-    for index in range(chunks):
-        low, high = short_key(text, cuts[index], cuts[index + 1] - cuts[index])
-        slot = home_slot(entries, low, high | flags)
-        prefetch(entries, slot)
-        keys[3 * index], keys[3 * index + 1], keys[3 * index + 2] = low, high | flags, slot
-
-
-@inline
-def _take_hits(work: Work, index: int, chunks: int) -> int:
-    """Write the ids of chunks from `index` on while each is inline in its home slot. Return the next chunk."""
+def _copy_hits(work: Work, first: int, past: int) -> None:
     keys, entries, out, count = work.keys, work.cache.entries, work.out, work.count
-    while index < chunks:
-        slot = keys[3 * index + 2]
-        if not holds_key(entries, slot, keys[3 * index], keys[3 * index + 1]):
-            break
-        size = copy_inline(entries, slot, out, count)
-        if size == SPILLED:
-            break
-        count += size
-        index += 1
+    for index in range(first, past):
+        count += copy_inline(entries, keys[3 * index + 2], out, count)
     work.count = count
-    return index
 
 
-@inline
+@kernel
 def _encode_block(encoder: Encoder, work: Work, is_pretoken: bool) -> int:
-    segmenter, cuts = encoder.segmenter, work.cuts
-    if lacks_output(work, OUTPUT_RESERVE):
+    cuts = work.cuts
+    if lacks_output(work, 0):
         return NEEDS_OUTPUT
     if is_pretoken:
         chunks, cuts[0], cuts[1] = 1, work.position, work.end
     else:
         chunks = find_cuts(encoder.splitter.kind, work.text, work.position, work.end, cuts)
-    plain = chunks - (encoder.splitter.anchored and cuts[chunks] == work.end)
-    if not segmenter.dropout:
-        _prefetch_block(work, chunks, TRACKED * work.tracking | PRETOKEN * is_pretoken)
-    if work.tracking or segmenter.dropout or segmenter.running_score:
-        plain = 0
-    index = _take_hits(work, 0, plain)
-    while index < chunks:
-        status = _encode_chunk(encoder, work, cuts[index], cuts[index + 1], is_pretoken)
+    done = 0
+    for stray in range(look_up_block(encoder, work, chunks, is_pretoken)):
+        index = work.strays[stray]
+        _copy_hits(work, done, index)
+        status = _encode_stray(encoder, work, index, is_pretoken)
         if status != DONE:
             return status
-        index = _take_hits(work, index + 1, plain)
+        done = index + 1
+    _copy_hits(work, done, chunks)
     work.position = cuts[chunks]
     return DONE
 

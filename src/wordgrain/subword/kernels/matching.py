@@ -9,10 +9,10 @@ import math
 from wordgrain.jit.compiling import inline, kernel
 from wordgrain.jit.heap import pop, push
 from wordgrain.jit.machine import pick, single_precision
-from wordgrain.jit.memory import Bytes
+from wordgrain.jit.memory import F64, I64, Bytes
 from wordgrain.jit.utf8 import count_characters
 from wordgrain.subword.kernels.state import MISSING, Lexicon, Segmenter, Work
-from wordgrain.subword.kernels.trie import longest_match, root_at, step, symbol_end, token_ending
+from wordgrain.subword.kernels.trie import longest_match, root_at, step, symbol_end, token_ending, token_of
 
 # SentencePiece moves its running score back to zero once it is this far away.
 SCORE_RESET = 100_000.0
@@ -77,14 +77,17 @@ def longest_token(lexicon: Lexicon, work: Work, word: Bytes) -> int:
 
 
 @inline
-def _relax(segmenter: Segmenter, work: Work, start: int, end: int, token: int, score: float) -> None:
-    """Offer a last token for word[:end]. Starts come in rising order, so a tie keeps the longer token."""
-    best = work.best[end]
-    if segmenter.running_score:
+def _relax(best: F64, path: I64, second_best: F64, start: int, end: int, token: int, score: float) -> None:
+    """Offer a last token for word[:end]. Starts come in rising order, so a tie keeps the longer token.
+
+    `second_best` is empty unless the score is a running one.
+    """
+    so_far = best[end]
+    if len(second_best):
         score = single_precision(score)
-        work.second_best[end] = max(work.second_best[end], min(score, best))
-    work.heap[end] = pick(score > best, start << 32 | token + 1, work.heap[end])
-    work.best[end] = score if score > best else best
+        second_best[end] = max(second_best[end], min(score, so_far))
+    path[end] = pick(score > so_far, start << 32 | token + 1, path[end])
+    best[end] = score if score > so_far else so_far
 
 
 @inline
@@ -120,26 +123,30 @@ def _trace_back(segmenter: Segmenter, work: Work, word: Bytes) -> int:
 def best_path(segmenter: Segmenter, work: Work, word: Bytes) -> int:
     """Viterbi: likelihood; least tokens, with equal negative scores; and longest suffix, with zeros."""
     lexicon, scores, cap = segmenter.lexicon, segmenter.scores, segmenter.score_cap
-    trie = lexicon.trie
-    for at in range(len(word) + 1):
-        work.best[at] = work.second_best[at] = -math.inf
-    work.best[0] = work.score
+    trie, best, path, marks_end = lexicon.trie, work.best, work.heap, lexicon.marks_end
+    second_best = work.second_best[: len(word) + 1 if segmenter.running_score else 0]
+    for lane in range(0, len(word) + 1, 16):
+        for at in range(lane, lane + 16):
+            best[at] = -math.inf
+    for at in range(len(second_best)):
+        second_best[at] = -math.inf
+    best[0] = work.score
     start = frontier = 0
     while start < len(word):
         if segmenter.running_score:
             _recentre(work, start, frontier)
-        so_far, node, following = work.best[start], root_at(lexicon, start), symbol_end(lexicon, word, start)
+        so_far, node, following = best[start], root_at(lexicon, start), symbol_end(lexicon, word, start)
         is_known = False
         for at in range(start, len(word)):
             node = step(trie, node, word[at])
             if node == 0:
                 break
-            token = token_ending(lexicon, node, at + 1 == len(word))
-            _relax(segmenter, work, start, at + 1, token, so_far + scores[min(token + 1, cap)])
+            token = token_ending(lexicon, node, at + 1 == len(word)) if marks_end else token_of(node)
+            _relax(best, path, second_best, start, at + 1, token, so_far + scores[min(token + 1, cap)])
             is_known |= (token >= 0) & (at + 1 == following)
             frontier = max(frontier, at + 1)
         if not is_known:
-            _relax(segmenter, work, start, following, MISSING, so_far + segmenter.unknown_score)
+            _relax(best, path, second_best, start, following, MISSING, so_far + segmenter.unknown_score)
         start = following
         frontier = max(frontier, start)
     return _trace_back(segmenter, work, word)

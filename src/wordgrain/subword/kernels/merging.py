@@ -1,109 +1,49 @@
-"""The methods `merges` and `dropout`, and the table of rules that they read.
+"""The methods `merges` and `dropout`.
 
-The table is a perfect hash: a pair's bucket holds a shift that sends it to a slot of its own. A lookup
-therefore has no branch, and those of a word overlap. A slot is two words: the pair, and rank << 32 | token.
+Symbols lie in `work.tokens`, linked by `work.before` and `work.after`. The rule for a symbol and its
+successor is in `work.merged`, and its rank, above the symbol's place in its row, in `work.ranks`.
 """
 
 from wordgrain.jit.compiling import entry, inline, kernel
-from wordgrain.jit.hashing import SALT, SPREAD, uniform
+from wordgrain.jit.hashing import uniform
 from wordgrain.jit.heap import pop, push
-from wordgrain.jit.machine import fold_product, least_of_16, pick, shift_right, times
+from wordgrain.jit.machine import least_of_32
 from wordgrain.jit.memory import I32, I64, Bytes
-from wordgrain.subword.kernels.state import MISSING, Lexicon, MergeTable, Segmenter, Work
-from wordgrain.subword.kernels.trie import exact_match, longest_match, root_at, step, symbol_end, token_of
+from wordgrain.subword.kernels.rules import NO_RULE, find_slot, pair_of, rule_in
+from wordgrain.subword.kernels.state import MISSING, MergeTable, Segmenter, Work
+from wordgrain.subword.kernels.trie import exact_match, longest_match, root_at, symbol_end
 
-NO_RANK = (1 << 24) - 1
-NO_PAIR = 1 << 62
-# Up to this many symbols, scanning all ranks with vector instructions beats a heap.
-_SCAN_BITS = 7
-_SCAN_LIMIT = (1 << _SCAN_BITS) - 2
-_NO_MERGE = NO_RANK << _SCAN_BITS
-RANK_PADDING = 32  # readable ranks past the last symbol
-
-
-@inline
-def _hash(pair: int) -> int:
-    return fold_product(pair ^ SALT, SPREAD)
+# Up to ROW_LIMIT symbols, scanning all ranks with vector instructions beats a heap.
+_SCAN_BITS = 8
+ROW_LIMIT = _PLACES = (1 << _SCAN_BITS) - 1
+LANE = 32  # ranks that are scanned at once
+# Rows are merged once they fill this many symbols, which keeps their arrays in the first-level cache.
+SYMBOLS_AT_ONCE = 2048
+_NO_MERGE = NO_RULE << _SCAN_BITS
 
 
 @inline
-def _scaled(bits: int, size: int) -> int:
-    """Map the low 32 bits onto range(size)."""
-    return (bits & 0xFFFFFFFF) * size >> 32
+def next_row(last: int) -> int:
+    """Where a row may start after one that ends at `last`: one symbol into a lane of its own."""
+    return (last | LANE - 1) + 2
 
 
 @inline
-def _slot(code: int, shift: int, rules: I64) -> int:
-    return 2 * _scaled(shift_right(times(code ^ shift, SPREAD), 32), len(rules) >> 1)
-
-
-@inline
-def find_rule(table: MergeTable, left: int, right: int) -> int:
-    """rank << 32 | token, with NO_RANK if the pair has no rule."""
-    pair = (left << 32) + right
-    code = _hash(pair)
-    slot = _slot(code, table.shifts[_scaled(code, len(table.shifts))], table.rules)
-    return pick(table.rules[slot] == pair, table.rules[slot + 1], NO_RANK << 32)
-
-
-@entry
-def assign_buckets(table: MergeTable, pairs: I64, buckets: I64) -> None:
-    for index in range(len(pairs)):
-        buckets[index] = _scaled(_hash(pairs[index]), len(table.shifts))
-
-
-@inline
-def _try_shift(table: MergeTable, pairs: I64, values: I64, shift: int) -> bool:
-    rules = table.rules
-    for index in range(len(pairs)):
-        slot = _slot(_hash(pairs[index]), shift, rules)
-        if rules[slot] != NO_PAIR and rules[slot] != pairs[index]:
-            for placed in range(index):
-                rules[_slot(_hash(pairs[placed]), shift, rules)] = NO_PAIR
-            return False
-        rules[slot], rules[slot + 1] = pairs[index], values[index]
-    return True
-
-
-@entry
-def place_rules(table: MergeTable, pairs: I64, values: I64, buckets: I64) -> bool:
-    """Rules come grouped by bucket, the fullest buckets first. Of two rules for a pair the later wins."""
+def add_symbols(segmenter: Segmenter, work: Work, word: Bytes, at: int) -> int:
+    """Lay a pretoken's symbols out from index `at`, between two MISSING ones. Return the index after the second."""
+    lexicon, tokens, ends = segmenter.lexicon, work.tokens, work.ends
+    tokens[at - 1] = MISSING
+    tokens[at] = MISSING
+    if segmenter.whole_first:
+        tokens[at] = exact_match(segmenter.wholes, segmenter.wholes.first_root, word, 0, len(word))
     start = 0
-    while start < len(pairs):
-        end = start + 1
-        while end < len(pairs) and buckets[end] == buckets[start]:
-            end += 1
-        shift = 0
-        while not _try_shift(table, pairs[start:end], values[start:end], shift):
-            shift += 1
-            if shift > 1 << 20:
-                return False
-        table.shifts[buckets[start]] = shift
-        start = end
-    return True
-
-
-@entry
-def list_splits(lexicon: Lexicon, text: Bytes, starts: I64, ends: I64, splits: I32) -> int:
-    """Write (left, right, key) for each way in which two tokens make up a key. Return their number."""
-    count = 0
-    for key in range(len(starts)):
-        word, node = text[starts[key] : ends[key]], lexicon.first_root
-        for cut in range(1, len(word)):
-            node = step(lexicon.trie, node, word[cut - 1])
-            if token_of(node) >= 0:
-                right = exact_match(lexicon, lexicon.first_root, word, cut, len(word))
-                if right >= 0:
-                    splits[3 * count], splits[3 * count + 1], splits[3 * count + 2] = token_of(node), right, key
-                    count += 1
-    return count
-
-
-@inline
-def _split_symbols(lexicon: Lexicon, work: Work, word: Bytes) -> int:
-    """List the symbols from index 1, linked both ways, between two MISSING ones. Return their number."""
-    tokens, ends, before, after = work.tokens, work.ends, work.before, work.after
-    count = start = 0
+    if tokens[at] != MISSING:
+        ends[at] = start = len(word)
+        at += 1
+    elif len(lexicon.plain_bytes):
+        for index in range(len(word)):
+            tokens[at + index], ends[at + index] = lexicon.plain_bytes[word[index]], index + 1
+        at, start = at + len(word), len(word)
     while start < len(word):
         token, end = MISSING, start
         if lexicon.frozen_root:
@@ -111,60 +51,100 @@ def _split_symbols(lexicon: Lexicon, work: Work, word: Bytes) -> int:
         if token == MISSING:
             end = symbol_end(lexicon, word, start)
             token = exact_match(lexicon, root_at(lexicon, start), word, start, end)
-        count += 1
-        tokens[count], ends[count], before[count], after[count] = token, end, count - 1, count + 1
-        start = end
-    tokens[0], tokens[count + 1], after[0] = MISSING, MISSING, 1
-    return count
+        tokens[at], ends[at] = token, end
+        at, start = at + 1, end
+    tokens[at] = MISSING
+    return at + 1
 
 
 @inline
-def _rank_pair(table: MergeTable, work: Work, at: int, left: int, right: int) -> int:
-    rule = find_rule(table, left, right)
-    work.merged[at] = rule
-    work.ranks[at] = (rule >> 32) << _SCAN_BITS | at & (1 << _SCAN_BITS) - 1
-    return rule >> 32
+def _link(work: Work, first: int, last: int) -> None:
+    """Link the symbols from `first` to the MISSING one at `last`, and clear their ranks, in whole lanes."""
+    before, after, ranks = work.before, work.after, work.ranks
+    for start in range(first - 1, last + 1, LANE):
+        for at in range(start, start + LANE):
+            before[at], after[at], ranks[at] = at - 1, at + 1, _NO_MERGE
 
 
 @inline
-def _join(table: MergeTable, work: Work, left: int) -> tuple[int, int, int]:
-    """Join a symbol and its successor. Return its predecessor, and the ranks of its two new pairs."""
-    tokens, before, after = work.tokens, work.before, work.after
-    previous, right, token = before[left], after[left], work.merged[left]
-    following = after[right]
-    tokens[left], work.ends[left], work.ranks[right] = token, work.ends[right], _NO_MERGE
-    after[left], before[following] = following, left
-    left_rank = _rank_pair(table, work, previous, tokens[previous], token)
-    return previous, left_rank, _rank_pair(table, work, left, token, tokens[following])
+def _note_rule(table: MergeTable, work: Work, left: int, place: int, rule: int) -> int:
+    """Return the rule's rank. `place` breaks ties between equal ranks."""
+    rank = table.tied_ranks[min(rule, len(table.tied_ranks) - 1)] if len(table.tied_ranks) else rule
+    work.merged[left], work.ranks[left] = rule, rank << _SCAN_BITS | place
+    return rank
 
 
 @inline
-def _merge_by_scanning(table: MergeTable, work: Work, count: int) -> None:
-    ranks = work.ranks
-    for at in range(16):
-        ranks[count + at] = _NO_MERGE
-    while True:
-        least = least_of_16(ranks, 1)
-        for start in range(17, count, 16):
-            least = min(least, least_of_16(ranks, start))
-        if least >= _NO_MERGE:
-            return
-        _join(table, work, least & (1 << _SCAN_BITS) - 1)
+def _rank_pairs(table: MergeTable, work: Work, pending: I64) -> None:
+    """Look up many pairs, each given as left << _SCAN_BITS | place."""
+    buckets, slots, tokens, after = table.buckets, table.slots, work.tokens, work.after
+    found = work.heap[len(work.heap) - 2 * len(pending) :]
+    for index in range(len(pending)):
+        left = pending[index] >> _SCAN_BITS
+        pair = pair_of(tokens[left], tokens[after[left]])
+        found[2 * index], found[2 * index + 1] = find_slot(buckets, slots, pair), pair
+    for index in range(len(pending)):
+        rule = rule_in(slots, found[2 * index], found[2 * index + 1])
+        _note_rule(table, work, pending[index] >> _SCAN_BITS, pending[index] & _PLACES, rule)
 
 
 @inline
-def _enqueue(heap: I64, size: int, rank: int, at: int) -> int:
-    return size if rank == NO_RANK else push(heap, size, rank << 32 | at)
+def _join(table: MergeTable, work: Work, left: int) -> None:
+    right = work.after[left]
+    following = work.after[right]
+    work.tokens[left] = table.results[work.merged[left]] if len(table.results) else work.merged[left]
+    work.ends[left], work.ranks[right] = work.ends[right], _NO_MERGE
+    work.after[left], work.before[following] = following, left
 
 
 @kernel
-def _merge_by_queue(table: MergeTable, work: Work, count: int, dropout: float) -> None:
+def merge_rows(table: MergeTable, work: Work, rows: I64) -> None:
+    """Merge within rows of up to ROW_LIMIT symbols. A row is first << 32 | last; `rows` is used up.
+
+    One word's merges depend on each other, and each waits for memory. So every row takes one step in turn,
+    and then all the new pairs are looked up together. Neither loop has a branch that depends on the words.
+    """
+    ranks, pending, count, waiting = work.ranks, work.heap, len(rows), 0
+    for row in range(count):
+        first, last = rows[row] >> 32, rows[row] & 0xFFFFFFFF
+        _link(work, first, last)
+        for at in range(first, last - 1):
+            pending[waiting + at - first] = at << _SCAN_BITS | at - first
+        waiting += last - 1 - first
+    while count:
+        _rank_pairs(table, work, pending[:waiting])
+        active = 0
+        for row in range(count):
+            first, last = rows[row] >> 32, rows[row] & 0xFFFFFFFF
+            least = least_of_32(ranks, first - 1)
+            for start in range(first - 1 + LANE, last, LANE):
+                least = min(least, least_of_32(ranks, start))
+            rows[active], pending[2 * active] = rows[row], first + (least & _PLACES)
+            active += least < _NO_MERGE
+        count, waiting = active, 2 * active
+        for row in range(count):
+            first, left = rows[row] >> 32, pending[2 * row]
+            _join(table, work, left)
+            previous = work.before[left]
+            pending[2 * row] = previous << _SCAN_BITS | (previous - first) & _PLACES
+            pending[2 * row + 1] = left << _SCAN_BITS | left - first
+
+
+@inline
+def _enqueue(table: MergeTable, work: Work, size: int, left: int) -> int:
+    pair = pair_of(work.tokens[left], work.tokens[work.after[left]])
+    rank = _note_rule(table, work, left, 0, rule_in(table.slots, find_slot(table.buckets, table.slots, pair), pair))
+    return size if rank == NO_RULE else push(work.heap, size, rank << 32 | left)
+
+
+@kernel
+def _merge_by_queue(table: MergeTable, work: Work, last: int, dropout: float) -> None:
     """Hugging Face's procedure: outdated entries stay queued and draw, and skipped ones get another chance."""
     heap, ranks = work.heap, work.ranks
-    ranks[count] = _NO_MERGE
+    _link(work, 1, last)
     size = skipped = 0
-    for at in range(1, count):
-        size = _enqueue(heap, size, ranks[at] >> _SCAN_BITS, at)
+    for at in range(1, last - 1):
+        size = _enqueue(table, work, size, at)
     while size:
         queued = pop(heap, size)
         size -= 1
@@ -178,27 +158,48 @@ def _merge_by_queue(table: MergeTable, work: Work, count: int, dropout: float) -
             skipped -= 1
         left = queued & 0xFFFFFFFF
         if ranks[left] >> _SCAN_BITS == queued >> 32:
-            previous, left_rank, right_rank = _join(table, work, left)
-            size = _enqueue(heap, _enqueue(heap, size, left_rank, previous), right_rank, left)
+            _join(table, work, left)
+            size = _enqueue(table, work, _enqueue(table, work, size, work.before[left]), left)
 
 
 @kernel
 def merge(segmenter: Segmenter, work: Work, word: Bytes) -> int:
-    lexicon, table, tokens, ends = segmenter.lexicon, segmenter.merges, work.tokens, work.ends
-    if segmenter.whole_first:
-        tokens[0], ends[0] = exact_match(lexicon, lexicon.first_root, word, 0, len(word)), len(word)
-        if tokens[0] >= 0:
-            return 1
-    symbols = _split_symbols(lexicon, work, word)
-    for at in range(1, symbols):
-        _rank_pair(table, work, at, tokens[at], tokens[at + 1])
-    if symbols <= _SCAN_LIMIT and not segmenter.dropout:
-        _merge_by_scanning(table, work, symbols)
+    last = add_symbols(segmenter, work, word, 1) - 1
+    if last <= ROW_LIMIT and not segmenter.dropout:
+        work.rows[0] = 1 << 32 | last
+        merge_rows(segmenter.merges, work, work.rows[:1])
     else:
-        _merge_by_queue(table, work, symbols, segmenter.dropout)
+        _merge_by_queue(segmenter.merges, work, last, segmenter.dropout)
     count, at = 0, 1
-    while at <= symbols:
-        tokens[count], ends[count] = tokens[at], ends[at]
+    while at < last:
+        work.tokens[count], work.ends[count] = work.tokens[at], work.ends[at]
         count += 1
         at = work.after[at]
     return count
+
+
+@inline
+def _last_joined(work: Work, first: int, last: int) -> int:
+    """The token that a row's last merge took in, if the row has become one token; or else MISSING."""
+    if work.after[first] != last:
+        return MISSING
+    for at in range(first + 1, last):
+        if work.ends[at] == work.ends[first]:
+            return work.tokens[at]
+    return MISSING
+
+
+@entry
+def find_last_merges(segmenter: Segmenter, work: Work, text: Bytes, starts: I64, ends: I64, rights: I32) -> None:
+    """Merge each word alone. If it becomes one token, note the right-hand token of its last merge."""
+    done = 0
+    while done < len(starts):
+        rows, first = 0, 1
+        while done + rows < len(starts) and first <= SYMBOLS_AT_ONCE:
+            last = add_symbols(segmenter, work, text[starts[done + rows] : ends[done + rows]], first) - 1
+            work.rows[rows] = work.row_chunks[rows] = first << 32 | last
+            rows, first = rows + 1, next_row(last)
+        merge_rows(segmenter.merges, work, work.rows[:rows])
+        for row in range(rows):
+            rights[done + row] = _last_joined(work, work.row_chunks[row] >> 32, work.row_chunks[row] & 0xFFFFFFFF)
+        done += rows

@@ -28,7 +28,7 @@ from wordgrain.subword.kernels.state import (
     Work,
 )
 
-# Output that any kernel may write without asking: a block of hits, or the largest entry of the cache.
+# Output that any kernel may write without asking: a block of hits.
 OUTPUT_RESERVE = 4096
 
 

@@ -33,7 +33,7 @@ PART_SIZE = 4  # address, length, storage, flags
 # Readable bytes before and after the text and the normalized chunk, for loads of whole words and vectors.
 MARGIN = 128
 # Chunks that are looked up together, and the most that one round of cutting can add.
-BLOCK, BLOCK_SLACK = 256, 80
+BLOCK, BLOCK_SLACK = 896, 80
 
 
 class Lexicon(Struct):
@@ -45,6 +45,7 @@ class Lexicon(Struct):
     frozen_root: int  # SentencePiece's user-defined symbols, which never merge
     marks_end: bool  # whether the last token of a pretoken has a marker
     by_character: bool  # whether a symbol is a character, or else a byte
+    plain_bytes: I32  # the token of each byte, if symbols are bytes and have no markers; or else empty
     byte_tokens: I32  # for byte fallback; MISSING where there is none
     unknown: int
     unknown_covers: int
@@ -52,17 +53,20 @@ class Lexicon(Struct):
 
 
 class MergeTable(Struct):
-    """A perfect hash of the merge rules. See `merging`."""
+    """A perfect hash of the merge rules. See `rules`."""
 
-    shifts: U32
-    rules: I64
+    buckets: U32
+    slots: I64
+    results: I32  # by rule; empty if tokens rise with their ranks, so that a rule's number can be its token
+    tied_ranks: I32  # by rule, and NO_RULE last; empty if a rule's number is its rank
 
 
 class Segmenter(Struct):
     algorithm: int
     lexicon: Lexicon
     merges: MergeTable
-    whole_first: bool  # whether a pretoken that is a token skips merging
+    whole_first: bool  # whether a pretoken that is one of `wholes` skips merging
+    wholes: Lexicon
     dropout: float
     scores: F64  # by token + 1, after minus infinity for no token
     score_cap: int  # higher indexes use this one, so that equal scores cost no memory traffic
@@ -123,7 +127,10 @@ class Work(Struct):
     characters: int  # tracking: code points of the document before `position`
     first_character: int  # and before the part
     cuts: I64
-    keys: I64
+    keys: I64  # by chunk: the two words of its key, and its slot in the cache
+    strays: I64
+    rows: I64
+    row_chunks: I64
 
     seed: int
     document: int
