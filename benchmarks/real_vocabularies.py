@@ -44,4 +44,6 @@ def vocabulary_path(name):
 
 
 def read_ranks(path):
-    return {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, Path(path).read_bytes().splitlines())}
+    return {
+        base64.b64decode(token): int(rank) for token, rank in map(bytes.split, Path(path).read_bytes().splitlines())
+    }

@@ -40,7 +40,10 @@ def gigatoken(files):
 
     tok = gigatoken.Tokenizer(files["json"])
     return {
-        "encode": (lambda texts: tok.encode_batch(texts, parallel=False), lambda rows: awkward.flatten(rows).to_numpy()),
+        "encode": (
+            lambda texts: tok.encode_batch(texts, parallel=False),
+            lambda rows: awkward.flatten(rows).to_numpy(),
+        ),
         "sentence": (tok.encode, same),
         "decode": (lambda rows: [tok.decode(row).decode(errors="replace") for row in rows], same),
         "decode_input": list,
@@ -75,7 +78,10 @@ def nanotoken(files):
 
     tok = nanotoken.Tokenizer(files["json"])
     return {
-        "encode": (lambda texts: tok.encode_batch(texts, add_special_tokens=False, parallel=False), lambda rows: rows.ids),
+        "encode": (
+            lambda texts: tok.encode_batch(texts, add_special_tokens=False, parallel=False),
+            lambda rows: rows.ids,
+        ),
         "sentence": (lambda text: tok.encode(text, add_special_tokens=False), same),
         "decode": (tok.decode_batch, same),
         "decode_input": list,

@@ -82,7 +82,13 @@ class Race:
         return files
 
     def time_once(self, contestant, files, task, texts, **options):
-        job = {"contestant": contestant, "files": files, "task": task, "texts": str(self.folder / texts), "options": options}
+        job = {
+            "contestant": contestant,
+            "files": files,
+            "task": task,
+            "texts": str(self.folder / texts),
+            "options": options,
+        }
         if contestant != "tokenizers_1":
             return harness.in_fresh_process(__file__, job)
         return self.options.tokenizers_1 and harness.in_fresh_process(__file__, job, self.options.tokenizers_1)
@@ -105,7 +111,9 @@ class Race:
 
     def against_ourselves(self, files, variants):
         rounds = range(self.options.rounds)
-        times = [[self.time_once("wordgrain", files, "encode", "english", **one)[0] for one in variants] for _ in rounds]
+        times = [
+            [self.time_once("wordgrain", files, "encode", "english", **one)[0] for one in variants] for _ in rounds
+        ]
         return np.median(times, axis=0)
 
     def peer_table(self, title, names, task, texts, figure=None, prepare=None, checked=True):
@@ -133,7 +141,9 @@ class Race:
         def microseconds(seconds):
             return f"{seconds / len(self.texts['sentences']) * 1e6:.1f}"
 
-        self.peer_table("One sentence a call, µs", ["gpt2", "bert-uncased", "xlm-r"], "sentence", "sentences", microseconds)
+        self.peer_table(
+            "One sentence a call, µs", ["gpt2", "bert-uncased", "xlm-r"], "sentence", "sentences", microseconds
+        )
 
     def decode(self):
         def encoded(files):

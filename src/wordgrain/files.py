@@ -7,7 +7,7 @@ import secrets
 import stat
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -78,6 +78,11 @@ def parse_json(data: bytes | str, where: str) -> Any:
         return json.loads(data)
     except (ValueError, RecursionError) as error:
         raise WordgrainError(f"{where}: not valid JSON ({error}); is it cut short or mistyped?") from error
+
+
+def refuse_overwriting(output: Path | None, inputs: Iterable[Path]) -> None:
+    if output is not None and output.is_file() and any(path.is_file() and output.samefile(path) for path in inputs):
+        raise WordgrainError(f"{output}: it is also an input, which would be lost; write to another file")
 
 
 @contextmanager

@@ -14,10 +14,12 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _FILE_NAME = re.compile(r".*\.(json|txt|model|vocab|tiktoken|gz|xz|zst)")
 
 
-def find_source(source: PathLike, kind: str, hub_files: Sequence[str], revision: str | None = None) -> Path:
+def find_source(
+    source: PathLike, kind: str, hub_files: Sequence[str], revision: str | None, companions: Sequence[str] = ()
+) -> Path:
     """Look for a bundled name, an installed name, a path, then a hub name. `kind` names the folders.
 
-    From the hub comes the first of `hub_files` that the repository has.
+    From the hub comes the first of `hub_files` that the repository has, and beside it the `companions`.
     """
     if not isinstance(source, str | os.PathLike):
         raise WordgrainError(f"{shown(source)} is not a name or a path")
@@ -30,6 +32,8 @@ def find_source(source: PathLike, kind: str, hub_files: Sequence[str], revision:
         return Path(source)
     if not _HUB_NAME.fullmatch(name) or _FILE_NAME.fullmatch(name):
         raise WordgrainError(f"{source}: no such file or folder; check the path")
+    for companion in companions:
+        _download(name, kind, [companion], revision)
     return _download(name, kind, hub_files, revision)
 
 

@@ -49,7 +49,6 @@ def assert_matches_library(ours, theirs, texts):
         assert_same(texts, ours.decode_batch(batch), theirs.decode_batch(batch.tolist(), skip_special_tokens=False))
 
 
-
 @pytest.mark.parametrize("name", HUB + PAPER)
 def test_tokenizer_json(name, texts):
     ours, theirs = pair_of(name)
@@ -70,7 +69,10 @@ def test_offsets(name):
 @pytest.mark.parametrize("name", ["gpt2", "bert-uncased", "t5"])
 def test_decoding_any_ids(name):
     ours, theirs = pair_of(name)
-    rows = [[(7919 * row * row + 104729 * at) % 300 ** (1 + at % 2) % ours.vocab_size for at in range(row % 7)] for row in range(999)]
+    rows = [
+        [(7919 * row * row + 104729 * at) % 300 ** (1 + at % 2) % ours.vocab_size for at in range(row % 7)]
+        for row in range(999)
+    ]
     for skip in (False, True):
         assert ours.decode_batch(rows, skip_special_tokens=skip) == theirs.decode_batch(rows, skip_special_tokens=skip)
 
@@ -90,7 +92,9 @@ def test_vocab_txt(name, tmp_path):
 def tiktoken_pair(name, pattern=None):
     path, (own_pattern, special) = real_vocabulary(name), ENCODINGS[ENCODING_NAMES[name]]
     special = {} if pattern else special
-    theirs = tiktoken.Encoding(name, pat_str=pattern or own_pattern, mergeable_ranks=read_ranks(path), special_tokens=special)
+    theirs = tiktoken.Encoding(
+        name, pat_str=pattern or own_pattern, mergeable_ranks=read_ranks(path), special_tokens=special
+    )
     return Tokenizer.load(path, pattern=pattern or ENCODING_NAMES[name]), theirs
 
 

@@ -2,20 +2,25 @@
 
 import functools
 import hashlib
+import io
 import os
 import re
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
 import numba
+import numpy as np
 from numba.core import caching, compiler, event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher, cpu_target
+from numpy.typing import NDArray
 
-from wordgrain.files import home
+from wordgrain.errors import WordgrainError
+from wordgrain.files import home, write_bytes
 from wordgrain.jit.machine import register_function
 from wordgrain.jit.memory import Struct, check_array, element_type, numba_type
 
@@ -162,6 +167,21 @@ def cache_folder(module: str) -> Path | None:
     except OSError:
         return None
     return folder
+
+
+def cached_table(module: str, name: str, build: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    """An array that a module takes a while to build, kept with the kernels."""
+    folder = cache_folder(module)
+    if folder is None:
+        return build()
+    path = folder / f"{hashlib.sha256(name.encode()).hexdigest()[:16]}.npy"
+    with suppress(OSError, ValueError, EOFError):
+        return np.load(path)
+    table, data = build(), io.BytesIO()
+    np.save(data, table)
+    with suppress(WordgrainError):
+        write_bytes(path, data.getvalue())
+    return table
 
 
 def _disk_cache(function: Callable[..., Any], folder: Path) -> Any:

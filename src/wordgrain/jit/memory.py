@@ -28,6 +28,7 @@ from numba.np.numpy_support import from_dtype
 from numpy.typing import NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
+I8: TypeAlias = NDArray[np.int8]
 U16: TypeAlias = NDArray[np.uint16]
 U32: TypeAlias = NDArray[np.uint32]
 I32: TypeAlias = NDArray[np.int32]
@@ -77,7 +78,7 @@ def numba_type(annotation: Any) -> Any:
     if getattr(annotation, "__origin__", None) is tuple:
         return types.BaseTuple.from_types([numba_type(member) for member in get_args(annotation)])
     scalars = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
-    return scalars[annotation] if annotation in scalars else annotation.numba_type
+    return scalars.get(annotation) or annotation.numba_type
 
 
 def check_array(array: Any, dtype: np.dtype[Any]) -> None:
@@ -107,8 +108,8 @@ class Struct:
     def __init__(self, **fields: Any) -> None:
         slots = aligned_zeros(self._size + 8, np.int64)  # The slack keeps two threads off one cache line.
         self.address = slots.ctypes.data
-        self._ints: Any = memoryview(slots)
-        self._floats: Any = memoryview(slots.view(np.float64))
+        self._ints: Any = slots.data
+        self._floats: Any = slots.view(np.float64).data
         self._kept: dict[str, Any] = {}
         self.update(**fields)
 

@@ -1,4 +1,4 @@
-"""Reading Python's strings and lists where they lie, so that no copy is made under the interpreter's lock.
+"""Reading Python's strings where they lie, so that no copy is made under the interpreter's lock.
 
 An object is passed as its `id`. Only a `locked_entry` may look into one, but the characters that it finds
 may be read by any thread for as long as the string lives.
@@ -10,8 +10,9 @@ from typing import Any
 from numba.core import cgutils
 
 from wordgrain.jit.compiling import inline, kernel
-from wordgrain.jit.machine import NOTHING, Emitter, copy, narrow_32, operation, span_at
+from wordgrain.jit.machine import Emitter, copy, narrow_32, operation, span_at
 from wordgrain.jit.memory import U16, U32, WORD, Bytes
+from wordgrain.jit.objects import as_object, clear_error, string_length
 from wordgrain.jit.utf8 import write_character
 
 # How a string is stored: as UTF-8 (which ASCII is), or with this many bytes for each code point.
@@ -23,30 +24,10 @@ _u16_at = span_at(U16)
 _u32_at = span_at(U32)
 
 
-def _object(code: Emitter, address: Any) -> Any:
-    return code.inttoptr(address, cgutils.voidptr_t)
-
-
-@operation(int, int, int)
-def list_item(code: Emitter, items: Any, index: Any) -> Any:
-    api = code.context.get_python_api(code.builder)
-    return code.ptrtoint(api.list_getitem(_object(code, items), index), WORD)
-
-
-@operation(int, int)
-def _string_length(code: Emitter, string: Any) -> Any:
-    return code.named("PyUnicode_GetLength", WORD, _object(code, string))
-
-
-@operation(NOTHING)
-def clear_error(code: Emitter) -> None:
-    code.context.get_python_api(code.builder).err_clear()
-
-
 @operation(tuple[int, int], int)
 def _string_storage(code: Emitter, string: Any) -> Any:
     api = code.context.get_python_api(code.builder)
-    _, data, _, width, is_ascii, _ = api.string_as_string_size_and_kind(_object(code, string))
+    _, data, _, width, is_ascii, _ = api.string_as_string_size_and_kind(as_object(code, string))
     width = code.select(cgutils.is_not_null(code.builder, is_ascii), WORD(UTF8), code.zext(width, WORD))
     return cgutils.pack_array(code.builder, [code.ptrtoint(data, WORD), width])
 
@@ -54,12 +35,20 @@ def _string_storage(code: Emitter, string: Any) -> Any:
 @inline
 def inspect_string(string: int) -> tuple[int, int, int]:
     """The address, number and storage of a string's characters. The storage may be NOT_A_STRING."""
-    length = _string_length(string)
+    length = string_length(string)
     if length < 0:
         clear_error()
         return 0, 0, NOT_A_STRING
     address, storage = _string_storage(string)
     return address, length, storage
+
+
+@inline
+def character_at(address: int, length: int, storage: int, index: int) -> int:
+    """A code point of a Python string, whose UTF8 storage is ASCII."""
+    if storage <= LATIN1:
+        return bytes_at(address, length)[index]
+    return _u16_at(address, length)[index] if storage == UCS2 else _u32_at(address, length)[index]
 
 
 def _transcoder(units_at: Callable[..., Any]) -> Callable[[Bytes, int, int, int], int]:

@@ -1,7 +1,7 @@
 """How a vocabulary's spellings relate to the bytes that the kernels match."""
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Packed(NamedTuple):
         return [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
 
 
-def bounds_of(strings: Sequence[str] | Sequence[bytes]) -> I64:
+def bounds_of(strings: Sequence[Sized]) -> I64:
     bounds = np.zeros(len(strings) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)), out=bounds[1:])
     return bounds

@@ -29,5 +29,5 @@ class Batch:
         return (self.ids[start:end] for start, end in pairwise(self.starts.tolist()))
 
     def tolist(self) -> list[list[int]]:
-        ids = memoryview(self.ids)  # type: ignore[arg-type]
+        ids = self.ids.data
         return [ids[start:end].tolist() for start, end in pairwise(self.starts.tolist())]

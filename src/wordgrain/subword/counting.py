@@ -47,7 +47,9 @@ class _Tally:
 
     def pour_into(self, totals: dict[bytes, int]) -> None:
         ends = self.work.record_ends[: self.work.recorded + 1]
-        for pretoken, count in zip(Packed(self.work.record[: ends[-1]], ends).tolist(), self.counts.tolist(), strict=True):
+        for pretoken, count in zip(
+            Packed(self.work.record[: ends[-1]], ends).tolist(), self.counts.tolist(), strict=True
+        ):
             totals[pretoken] = totals.get(pretoken, 0) + count
 
 

@@ -57,7 +57,7 @@ class Decoder:
             if size < 0:
                 raise self.unknown_id(ids[-1 - size])
             if size <= len(text):
-                return memoryview(text), ends.tolist()  # type: ignore[arg-type]
+                return text.data, ends.tolist()
 
     def _decode_generally(self, ids: U32, skip: bool) -> bytes:
         assert self._general is not None

@@ -117,7 +117,9 @@ def _library_file(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
         file = {**vocabulary.source["file"], "truncation": None, "padding": None}
         file["added_tokens"] = [token._asdict() for token in vocabulary.added]
     else:
-        file = _tiktoken_frame(vocabulary) if kind == tiktoken_ranks.FORMAT else _sentencepiece_frame(vocabulary, method)
+        file = (
+            _tiktoken_frame(vocabulary) if kind == tiktoken_ranks.FORMAT else _sentencepiece_frame(vocabulary, method)
+        )
     is_byte_level = any(step["type"] == "ByteLevel" for step in families.members(file.get("pre_tokenizer")))
     if is_byte_level and not (file.get("decoder") or vocabulary.continuation or vocabulary.end_marker):
         file["decoder"] = byte_level(prefix_space=False)

@@ -24,7 +24,7 @@ class Traced(NamedTuple):
 
     @classmethod
     def original(cls, text: str, tracking: bool) -> "Traced":
-        return cls(text, np.arange(len(text))[:, None] + [0, 1] if tracking else None)
+        return cls(text, np.arange(len(text))[:, None] + np.arange(2) if tracking else None)
 
     def cut(self, start: int, end: int) -> "Traced":
         return Traced(self.text[start:end], None if self.origins is None else self.origins[start:end])

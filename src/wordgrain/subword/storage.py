@@ -115,4 +115,6 @@ def read(
         return from_library_file(token_lists.sage_file(lines))
     beside = path.with_name("tokenizer_config.json")
     config = parse_json(read_bytes(beside), str(beside)) if beside.is_file() else {}
-    return from_library_file(token_lists.bert_file(lines, config | ({} if lowercase is None else {"do_lower_case": lowercase})))
+    return from_library_file(
+        token_lists.bert_file(lines, config | ({} if lowercase is None else {"do_lower_case": lowercase}))
+    )

@@ -1,5 +1,7 @@
 """The public face of the subword half."""
 
+import hashlib
+import json
 import operator
 import secrets
 from collections.abc import Callable, Iterable, Sequence
@@ -124,6 +126,11 @@ class Tokenizer:
     def vocab_size(self) -> int:
         """One more than the highest id."""
         return len(self._vocabulary.pieces)
+
+    @property
+    def vocabulary_hash(self) -> str:
+        """The SHA-256 of the tokens in order. It is the same under every method."""
+        return hashlib.sha256(json.dumps(self._vocabulary.pieces).encode()).hexdigest()
 
     def token_to_id(self, token: str) -> int | None:
         return self._vocabulary.ids.get(token)

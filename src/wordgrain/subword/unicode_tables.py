@@ -5,12 +5,9 @@ tables would give other ids for new characters. Reading takes a second or so, an
 """
 
 import functools
-import hashlib
-import io
 import json
 import unicodedata
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,9 +15,7 @@ import regex
 import tokenizers
 from numpy.typing import NDArray
 
-from wordgrain.errors import WordgrainError
-from wordgrain.files import write_bytes
-from wordgrain.jit.compiling import cache_folder
+from wordgrain.jit.compiling import cached_table
 from wordgrain.jit.memory import I64, Bytes
 from wordgrain.jit.utf8 import CODE_POINTS
 from wordgrain.subword.alphabet import code_points
@@ -40,18 +35,7 @@ _HANGUL_LEADS = range(0x1100, 0x1113)
 
 
 def _kept_on_disk(name: str, build: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-    folder = cache_folder(__name__)
-    if folder is None:
-        return build()
-    key = hashlib.sha256(f"{name} {tokenizers.__version__} {regex.__version__}".encode()).hexdigest()[:16]
-    path = folder / f"{key}.npy"
-    with suppress(OSError, ValueError, EOFError):
-        return np.load(path)
-    table, data = build(), io.BytesIO()
-    np.save(data, table)
-    with suppress(WordgrainError):
-        write_bytes(path, data.getvalue())
-    return table
+    return cached_table(__name__, f"{name} {tokenizers.__version__} {regex.__version__}", build)
 
 
 def _all_characters() -> str:

@@ -1,5 +1,7 @@
 """One thread's buffers, and the requests that the kernels make of Python."""
 
+from typing import Any
+
 import numpy as np
 import regex
 
@@ -38,7 +40,7 @@ class Workspace:
         self._steps = steps
         self.work = new_work()
         self.address = self.work.address
-        self._for_one_text = {
+        self._for_one_text: dict[str, Any] = {
             "parts": np.empty(state.PART_SIZE, np.int64),
             "part_count": 1,
             "starts": np.empty(1, np.int64),
@@ -46,7 +48,7 @@ class Workspace:
             "tracking": False,
             "seed": 0,
         }
-        self.ids_of_one_text = memoryview(self._for_one_text["out"])  # type: ignore[arg-type]
+        self.ids_of_one_text: Any = self._for_one_text["out"].data
         self.work.text = np.empty(_USUAL_TEXT, np.uint8)
         self.rest()
 

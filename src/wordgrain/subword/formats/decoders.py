@@ -114,7 +114,9 @@ def library_decoding(
     if end_marker:
         return _spaced_after(texts, [piece.endswith(end_marker) for piece in pieces])
     joins = [bool(continuation) and piece.startswith(continuation) for piece in pieces]
-    return Decoding(texts=[text if join else b" " + text for text, join in zip(texts, joins, strict=True)], first_texts=texts)
+    return Decoding(
+        texts=[text if join else b" " + text for text, join in zip(texts, joins, strict=True)], first_texts=texts
+    )
 
 
 def _spaced_after(texts: list[bytes], ends_word: list[bool]) -> Decoding:

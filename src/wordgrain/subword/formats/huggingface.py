@@ -1,5 +1,6 @@
 """Hugging Face's `tokenizer.json`."""
 
+import functools
 import json
 from typing import Any
 
@@ -11,7 +12,7 @@ from wordgrain.subword.decoding import Decoder
 from wordgrain.subword.families import library_family, members
 from wordgrain.subword.formats.decoders import library_decoding
 from wordgrain.subword.kernels.state import EACH_RUN, EACH_SYMBOL, MISSING, WHOLE_PRETOKEN
-from wordgrain.subword.pipeline import LibrarySteps, Pipeline, library_parts
+from wordgrain.subword.pipeline import LibrarySteps, Pipeline, Traced, library_parts
 from wordgrain.subword.vocabulary import MergeRules, Vocabulary, pieces_by_id
 
 FORMAT = "tokenizer.json"
@@ -141,6 +142,16 @@ def canonical_settings(file: dict[str, Any]) -> dict[str, Any]:
     return {name: settings[name] if members(settings[name]) or name == "decoder" else None for name in COMPONENTS}
 
 
+def _make_decoder(settings: dict[str, Any], vocabulary: Vocabulary) -> Decoder:
+    pieces = vocabulary.pieces.copy()
+    for token in vocabulary.added:
+        if token.normalized:  # The library decodes such a token as it would match.
+            pieces[token.id] = vocabulary.pipeline.steps.normalize(Traced(token.content)).text
+    markers = vocabulary.continuation, vocabulary.end_marker
+    decoding = library_decoding(settings, pieces, *markers, vocabulary.byte_fallback)
+    return Decoder(decoding, vocabulary.pieces, vocabulary.special)
+
+
 def read(source: dict[str, Any]) -> Vocabulary:
     file = source["file"]
     model = {**file["model"], "type": model_type(file["model"])}
@@ -157,11 +168,7 @@ def read(source: dict[str, Any]) -> Vocabulary:
     return Vocabulary(
         source=source,
         pipeline=pipeline,
-        make_decoder=lambda self: Decoder(
-            library_decoding(settings, self.pieces, self.continuation, self.end_marker, self.byte_fallback),
-            self.pieces,
-            self.special,
-        ),
+        make_decoder=functools.partial(_make_decoder, settings),
         added=added,
         special=frozenset(token.id for token in added if token.special),
         hidden=frozenset(token.id for token in added if not any(model_pieces[token.id : token.id + 1])),

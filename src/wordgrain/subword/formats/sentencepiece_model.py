@@ -105,11 +105,18 @@ def read(source: dict[str, Any]) -> Vocabulary:
         unknown_score = np.float32(scores[kind == _NORMAL].min(initial=np.finfo(np.float32).max)) - np.float32(10)
         for token in user_defined:  # The library's bonus, which makes such a symbol win.
             scores[token] = np.float32(0.1 * (len(pieces[token].encode()) - 1))
-        fields = {"method": "likelihood", "scores": scores, "unknown_score": float(unknown_score), "running_score": True}
+        fields = {
+            "method": "likelihood",
+            "scores": scores,
+            "unknown_score": float(unknown_score),
+            "running_score": True,
+        }
     elif model.trainer_spec.model_type == _BPE and not of_kind(_UNUSED):
         fields = {"method": "merges", "merge_ranks": np.unique(-scores, return_inverse=True)[1], "frozen": user_defined}
     else:
-        raise WordgrainError("SentencePiece models of words or characters, or BPE with unused pieces, are not supported")
+        raise WordgrainError(
+            "SentencePiece models of words or characters, or BPE with unused pieces, are not supported"
+        )
     return Vocabulary(
         source=source,
         pieces=pieces,

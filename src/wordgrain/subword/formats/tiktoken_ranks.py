@@ -33,8 +33,7 @@ _HARMONY = (
 )
 _LLAMA3 = (
     "begin_of_text end_of_text reserved_special_token_0 reserved_special_token_1 finetune_right_pad_id step_id "
-    "start_header_id end_header_id eom_id eot_id python_tag image "
-    + _numbered("reserved_special_token", range(2, 246))
+    "start_header_id end_header_id eom_id eot_id python_tag image " + _numbered("reserved_special_token", range(2, 246))
 )
 # By name: the pattern, and the special tokens.
 ENCODINGS = {
@@ -58,7 +57,9 @@ def source_of(lines: list[str], pattern: str | None, special_tokens: dict[str, i
     if pattern is None or re.fullmatch(r"[\w-]+", pattern):
         known = ENCODINGS.get(pattern or "") or ENCODINGS.get(f"{pattern}_base")
         if known is None:
-            problem = "a rank file does not say how to split text" if pattern is None else f"no encoding is named {pattern}"
+            problem = (
+                "a rank file does not say how to split text" if pattern is None else f"no encoding is named {pattern}"
+            )
             raise WordgrainError(
                 f"{problem}; give pattern= (--pattern) a regular expression or one of {', '.join(ENCODINGS)}"
             )

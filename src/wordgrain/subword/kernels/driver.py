@@ -7,7 +7,8 @@ from wordgrain.jit.compiling import entry, inline, kernel, locked_entry
 from wordgrain.jit.hashing import mix
 from wordgrain.jit.machine import load_word, single_precision, store_word
 from wordgrain.jit.memory import I64, U32
-from wordgrain.jit.strings import NOT_A_STRING, inspect_string, list_item, utf8_bound, write_utf8
+from wordgrain.jit.objects import list_item
+from wordgrain.jit.strings import NOT_A_STRING, inspect_string, utf8_bound, write_utf8
 from wordgrain.jit.utf8 import count_characters
 from wordgrain.subword.kernels.cache import ABSENT, copy_inline, find_entry, recall, remember
 from wordgrain.subword.kernels.cutting import NEUTRAL_BYTE, find_cuts

@@ -91,7 +91,9 @@ def _merge_ahead(encoder: Encoder, work: Work, strays: int) -> None:
     rows, first = 0, 1
     for stray in range(strays):
         index = work.strays[stray]
-        if work.keys[3 * index + 2] != ABSENT or not is_cacheable(encoder, work, work.cuts[index], work.cuts[index + 1]):
+        if work.keys[3 * index + 2] != ABSENT or not is_cacheable(
+            encoder, work, work.cuts[index], work.cuts[index + 1]
+        ):
             continue
         last, pretokens = _add_row(encoder, work, index, first)
         if pretokens:

@@ -1,0 +1,115 @@
+"""Each lemmatizer behind one interface: `train` writes a model to a path, and `load` gives a function from
+sentences, as lists of words, to their lemmas. A training word is (form, lemma, part of speech)."""
+
+import random
+from pathlib import Path
+
+
+class Wordgrain:
+    @staticmethod
+    def train(language, train, dev, path):
+        from wordgrain import Lemmatizer
+
+        pairs = [[[word[:2] for word in sentence] for sentence in part] for part in (train, dev)]
+        Lemmatizer.train(*pairs).save(path)
+
+    @staticmethod
+    def load(language, path):
+        from wordgrain import Lemmatizer
+
+        return Lemmatizer.load(Path(path)).lemmatize_batch
+
+
+class Simplemma:
+    """It brings its own dictionaries, and ignores context."""
+
+    train = None
+
+    @staticmethod
+    def load(language, path):
+        import simplemma
+
+        lemmatize = simplemma.Lemmatizer().lemmatize
+        return lambda sentences: [[lemmatize(form, language) for form in forms] for forms in sentences]
+
+
+class UDPipe:
+    SETTINGS = "models=1;templates=lemmatizer;use_lemma=1;provide_lemma=1;use_xpostag=0;use_feats=0;iterations=6"
+
+    @staticmethod
+    def _sentence(words):
+        from ufal import udpipe
+
+        sentence = udpipe.Sentence()
+        for form, *labels in words:
+            word = sentence.addWord(form)
+            if labels:
+                word.lemma, word.upostag = labels
+        return sentence
+
+    @classmethod
+    def train(cls, language, train, dev, path):
+        from ufal import udpipe
+
+        parts = [udpipe.Sentences(), udpipe.Sentences()]
+        for sentences, part in zip((train, dev), parts, strict=True):
+            for words in sentences:
+                part.push_back(cls._sentence(words))
+        model = udpipe.Trainer.train("morphodita_parsito", *parts, "none", cls.SETTINGS, "none")
+        Path(path).write_bytes(model if isinstance(model, bytes) else model.encode(errors="surrogateescape"))
+
+    @classmethod
+    def load(cls, language, path):
+        from ufal import udpipe
+
+        model = udpipe.Model.load(str(path))
+
+        def lemmatize(forms):
+            sentence = cls._sentence([form] for form in forms)
+            model.tag(sentence, udpipe.Model.DEFAULT)
+            return [word.lemma for word in sentence.words][1:]
+
+        return lambda sentences: list(map(lemmatize, sentences))
+
+
+class Spacy:
+    """The edit tree lemmatizer, on its default encoder."""
+
+    EPOCHS = 8
+
+    @classmethod
+    def train(cls, language, train, dev, path):
+        import spacy
+        from spacy.tokens import Doc
+        from spacy.training import Example
+        from thinc.api import NumpyOps, set_current_ops
+
+        set_current_ops(NumpyOps(use_blis=False))
+        spacy.util.fix_random_seed(0)
+        nlp = spacy.blank("xx")
+        nlp.add_pipe("trainable_lemmatizer", config={"top_k": 3, "min_tree_freq": 1})
+        examples = []
+        for words in train:
+            forms, lemmas, _ = map(list, zip(*words, strict=True))
+            examples.append(Example(Doc(nlp.vocab, forms), Doc(nlp.vocab, forms, lemmas=lemmas)))
+        optimizer = nlp.initialize(lambda: examples)
+        for _ in range(cls.EPOCHS):
+            random.shuffle(examples)
+            for batch in spacy.util.minibatch(examples, 32):
+                nlp.update(batch, sgd=optimizer, drop=0.1)
+        nlp.to_disk(path)
+
+    @staticmethod
+    def load(language, path):
+        import spacy
+        from spacy.tokens import Doc
+        from thinc.api import NumpyOps, set_current_ops
+
+        set_current_ops(NumpyOps(use_blis=False))
+        nlp = spacy.load(path)
+        return lambda sentences: [
+            [token.lemma_ for token in doc] for doc in nlp.pipe(Doc(nlp.vocab, forms) for forms in sentences)
+        ]
+
+
+SYSTEMS = {"wordgrain": Wordgrain, "simplemma": Simplemma, "udpipe": UDPipe, "spacy": Spacy}

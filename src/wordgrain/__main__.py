@@ -1,0 +1,3 @@
+from wordgrain.cli import main
+
+main()

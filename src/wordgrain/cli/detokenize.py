@@ -1,0 +1,48 @@
+import re
+from typing import Annotated, Literal
+
+from typer import BadParameter, Option
+
+from wordgrain.cli import options
+
+
+def _range(text: str) -> slice:
+    if not (parsed := re.fullmatch(r"(\d*)(:?)(\d*)", text)) or not text:
+        raise BadParameter("give a number, or START:END with END left out of the range", param_hint="--documents")
+    start = int(parsed[1] or 0)
+    return slice(start, int(parsed[3]) if parsed[3] else None if parsed[2] else start + 1)
+
+
+def run(
+    files: options.Files = None,
+    vocab: options.Vocab = "en",
+    format: Annotated[
+        Literal["text", "jsonl"] | None, Option(help="By default text, or jsonl for such an output.")
+    ] = None,
+    documents: Annotated[str, Option(help="Only these records of each file, as N or START:END, from 0.")] = ":",
+    output: options.Output = None,
+    skip_special_tokens: Annotated[bool, Option(help="Leave special tokens out.")] = False,
+    pattern: options.Pattern = None,
+    revision: options.Revision = None,
+    input_format: Annotated[Literal["ids", "jsonl", "bin"] | None, Option(help="Overrides the extension.")] = None,
+    on_error: options.OnError = "stop",
+) -> None:
+    """Turn the ids, jsonl or bin output of tokenize back into text."""
+    from wordgrain import Tokenizer
+    from wordgrain.files import extension, refuse_overwriting, writing
+    from wordgrain.reading import InputOptions, expand
+    from wordgrain.subword.streaming import decode_file, write_texts
+
+    wanted, paths, reader = _range(documents), expand(files), InputOptions(skip_errors=on_error == "skip")
+    refuse_overwriting(output, paths)
+    tokenizer = Tokenizer.load(vocab, pattern=pattern, revision=revision)
+    batches = (
+        texts
+        for path in paths
+        for texts in decode_file(tokenizer, path, input_format, reader, wanted, skip_special_tokens)
+    )
+    with writing(output) as stream:
+        write_texts(
+            stream, batches, as_json=format == "jsonl" or (format is None and extension(output or "") == ".jsonl")
+        )
+    options.report_skipped(reader)

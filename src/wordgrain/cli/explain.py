@@ -1,0 +1,69 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from wordgrain.cli import options
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from wordgrain import Tokenizer
+
+_COLOURS = ("cyan", "magenta")
+
+
+def _pieces_by_word(tokenizer: "Tokenizer", text: str, spans: list[tuple[int, int]]) -> list[tuple[str, ...]]:
+    """Each word's pieces, as they come out when the whole text is encoded."""
+    import bisect
+
+    settings = {"add_special_tokens": False, "seed": 0}
+    pieces, offsets = tokenizer.segment(text, **settings), tokenizer.offsets(text, **settings)  # type: ignore[arg-type]
+    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+    found = []
+    for start, end in spans:
+        first = bisect.bisect_right(ends, start)
+        if first and text[slice(*offsets[first - 1])] == " " and ends[first - 1] == start:
+            first -= 1
+        found.append(tuple(pieces[first : bisect.bisect_left(starts, end)]))
+    return found
+
+
+def _coloured(pieces: tuple[str, ...]) -> "Text":
+    from rich.text import Text
+
+    from wordgrain.cli.display import plain
+
+    return Text(" ").join(plain(piece, _COLOURS[index % 2]) for index, piece in enumerate(pieces))
+
+
+def run(
+    text: Annotated[str, Argument(help="A sentence or a few words.")],
+    model: options.Model = "en",
+    vocab: options.Vocab = "en",
+    scheme: Annotated[str, Option(help="udpipe, ixapipes, morpheus or morpheus-a.")] = "udpipe",
+    dictionary: options.DictionaryFile = None,
+    pattern: options.Pattern = None,
+    revision: options.Revision = None,
+) -> None:
+    """Show each word's lemma, its edit script, and its pieces under every method."""
+    from wordgrain import Lemmatizer, Tokenizer, edit_script
+    from wordgrain.cli.display import new_table, plain, show
+
+    tokenizer = Tokenizer.load(vocab, pattern=pattern, revision=revision)
+    words = Lemmatizer.load(model, dictionary=dictionary).annotate(text)
+    methods = sorted(tokenizer.methods, key=lambda method: method != tokenizer.method)
+    spans = [(word.start, word.end) for word in words]
+    pieces = {method: _pieces_by_word(tokenizer.with_method(method), text, spans) for method in methods}
+    table = new_table("Word", "Lemma", "Script", "Pieces", "Methods")
+    for index, word in enumerate(words):
+        groups: dict[tuple[str, ...], list[str]] = {}
+        for method in methods:
+            groups.setdefault(pieces[method][index], []).append(method)
+        lemma = plain(word.lemma, "green" if word.lemma != word.form else "")
+        first = [plain(word.form, "bold"), lemma, plain(edit_script(word.form, word.lemma, scheme), "yellow")]
+        for segmentation, agreeing in groups.items():
+            table.add_row(
+                *first, _coloured(segmentation), plain("all" if len(groups) == 1 else ", ".join(agreeing), "dim")
+            )
+            first = [plain("")] * 3
+    show(table, plain(f"Methods: {methods[0]} (the vocabulary's own), {', '.join(methods[1:])}", "dim"))

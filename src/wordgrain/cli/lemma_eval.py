@@ -1,0 +1,86 @@
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from wordgrain.cli import options
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from wordgrain.conllu import Sentence
+    from wordgrain.lemma.evaluation import Predictions
+    from wordgrain.reading import InputOptions
+
+_SUBSETS = {"word": "Words", "inv": "  seen in training", "oov": "  unseen", "sentence": "Sentences"}
+
+
+def _system(source: str, reader: "InputOptions", **settings: Any) -> Callable[[list["Sentence"]], "Predictions"]:
+    from wordgrain import Lemmatizer
+    from wordgrain.conllu import read_sentences
+    from wordgrain.lemma.evaluation import predict, read_predictions
+    from wordgrain.reading import format_by_extension
+
+    if format_by_extension(source) in ("conllu", "tsv") and not Path(source).is_dir():
+        predicted = list(read_sentences(Path(source), reader))
+        return lambda gold: read_predictions(Path(source), predicted, gold)
+    lemmatizer = Lemmatizer.load(source, **settings)
+    return lambda gold: predict(lemmatizer, gold)
+
+
+def _tables(name: str, scores: dict[str, Any]) -> Iterator["Table"]:
+    from wordgrain.cli.display import new_table, plain
+
+    other = scores.get("against")
+    table = new_table(
+        "", "Count", "Accuracy", "95% interval", *["Against", "McNemar's p"] * bool(other), title=name, numbers_from=1
+    )
+    for key, label in _SUBSETS.items():
+        if scores[f"{key}_count"]:
+            row = [label, f"{scores[f'{key}_count']:,}", f"{scores[f'{key}_accuracy']:.2%}"]
+            row.append("{:.2%} to {:.2%}".format(*scores[f"{key}_interval"]))
+            if other and key in ("word", "sentence"):
+                row += [f"{other[f'{key}_accuracy']:.2%}", f"{other[f'mcnemar_{key}s']['p_value']:.3g}"]
+            table.add_row(*row)
+    yield table
+    if scores["errors"]:
+        table = new_table("Form", "Gold", "Predicted", "Count", title="Commonest errors", numbers_from=3)
+        for error in scores["errors"]:
+            table.add_row(*map(plain, error.values()))
+        yield table
+
+
+def run(
+    model: Annotated[str, Argument(help="A model, or another tool's output as CoNLL-U or TSV.")],
+    gold: Annotated[list[Path], Argument(help="Treebanks to score on.")],
+    against: Annotated[str | None, Option(help="Another model or output, to compare by McNemar's test.")] = None,
+    format: Annotated[Literal["table", "json"], Option()] = "table",
+    errors: Annotated[int, Option(min=0, help="How many of the commonest errors to list.")] = 10,
+    dictionary: options.DictionaryFile = None,
+    device: options.Device = None,
+    input_format: options.InputFormat = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Score lemmas against a treebank's, case included. Unlabelled words are left out."""
+    from wordgrain import __version__
+    from wordgrain.cli.display import show
+    from wordgrain.lemma.evaluation import Outcome
+    from wordgrain.lemma.treebank import read_file
+    from wordgrain.reading import InputOptions, expand
+
+    reader = InputOptions(input_format, encoding=encoding)
+    system = _system(model, reader, dictionary=dictionary, device=device)
+    other = None if against is None else _system(against, reader, device=device)
+    results = []
+    for path in expand(gold):
+        sentences = read_file(path, reader)
+        outcome = Outcome(sentences, system(sentences))
+        results.append({"gold": str(path), **outcome.scores(errors)})
+        if other is not None:
+            results[-1]["against"] = {"model": against, **outcome.against(Outcome(sentences, other(sentences)))}
+    if format == "json":
+        print(json.dumps({"version": __version__, "model": model, "results": results}, indent=2))
+    else:
+        show(*(table for scores in results for table in _tables(scores["gold"], scores)))

@@ -1,0 +1,58 @@
+"""Options that several commands have, and what they do with them."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from wordgrain.reading import InputOptions
+
+_INPUT, _VOCABULARY = "Input", "Vocabulary"
+
+Files = Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="Files or folders; standard input if none.")]
+Output = Annotated[Path | None, Option("-o", "--output", help="Write here, whole or not at all.")]
+Folder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Threads = Annotated[int | None, Option(min=1, help="By default, all cores.")]
+Revision = Annotated[str | None, Option(help="The branch, tag or commit of a hub name.")]
+
+Model = Annotated[str, Option("-m", "--model", help="A bundled or installed name, a folder or a hub name.")]
+DictionaryFile = Annotated[Path | None, Option(help="A table of forms and lemmas that win over the model's.")]
+Device = Annotated[str | None, Option(help="Where the model runs.")]
+
+Vocab = Annotated[
+    str, Option("-v", "--vocab", help="A bundled name, a path or a hub name.", rich_help_panel=_VOCABULARY)
+]
+Method = Annotated[
+    str | None, Option(help="The inference method; by default the vocabulary's own.", rich_help_panel=_VOCABULARY)
+]
+Dropout = Annotated[float | None, Option(help="The chance that dropout skips a merge.", rich_help_panel=_VOCABULARY)]
+Pattern = Annotated[
+    str | None, Option(help="For a tiktoken file: an encoding's name, or a pattern.", rich_help_panel=_VOCABULARY)
+]
+Lowercase = Annotated[bool | None, Option(help="For a vocab.txt: whether it is uncased.", rich_help_panel=_VOCABULARY)]
+Fit = Annotated[
+    Path | None, Option(help="Estimate scores on this corpus, for likelihood.", rich_help_panel=_VOCABULARY)
+]
+
+InputFormat = Annotated[
+    Literal["text", "jsonl", "csv", "tsv", "conllu"] | None,
+    Option(help="Overrides the extension.", rich_help_panel=_INPUT),
+]
+Field = Annotated[
+    str | None, Option(help="The field or column with the text; by default text.", rich_help_panel=_INPUT)
+]
+Unit = Annotated[Literal["line", "paragraph", "file"], Option(help="One record of plain text.", rich_help_panel=_INPUT)]
+Encoding = Annotated[str, Option(help="The encoding of the input.", rich_help_panel=_INPUT)]
+OnError = Annotated[Literal["stop", "skip"], Option(help="What to do with a bad record.", rich_help_panel=_INPUT)]
+
+
+def note(message: str) -> None:
+    print(f"wordgrain: {message}", file=sys.stderr)
+
+
+def report_skipped(options: "InputOptions") -> None:
+    if options.skipped:
+        note(f"skipped {options.skipped} bad record{'s' * (options.skipped > 1)}")

@@ -1,0 +1,57 @@
+from typing import Annotated, Literal
+
+from typer import BadParameter, Option
+
+from wordgrain.cli import options
+
+
+def run(
+    files: options.Files = None,
+    vocab: options.Vocab = "en",
+    method: options.Method = None,
+    format: Annotated[
+        Literal["pieces", "ids", "jsonl", "bin"] | None,
+        Option(help="By default pieces, or what the output's extension says."),
+    ] = None,
+    eod: Annotated[str | None, Option(help="For bin: the token to put after each document.")] = None,
+    no_eod: Annotated[bool, Option("--no-eod", help="For bin: put nothing between documents.")] = False,
+    output: options.Output = None,
+    add_special_tokens: Annotated[bool, Option(help="Apply the file's template, such as CLS and SEP.")] = True,
+    parse_special: Annotated[bool, Option(help="Turn text that spells a special token into that token.")] = False,
+    seed: Annotated[int | None, Option(help="Make dropout repeatable.")] = None,
+    threads: options.Threads = None,
+    dropout: options.Dropout = None,
+    fit: options.Fit = None,
+    pattern: options.Pattern = None,
+    lowercase: options.Lowercase = None,
+    revision: options.Revision = None,
+    input_format: options.InputFormat = None,
+    field: options.Field = None,
+    unit: options.Unit = "line",
+    encoding: options.Encoding = "utf-8",
+    on_error: options.OnError = "stop",
+) -> None:
+    """Split text into subwords, one output record for each input record."""
+    from wordgrain.cli.loading import load_tokenizer
+    from wordgrain.files import extension, refuse_overwriting
+    from wordgrain.reading import InputOptions, expand
+    from wordgrain.subword.streaming import encode_files, writing_tokens
+
+    kind = format or {".bin": "bin", ".ids": "ids", ".jsonl": "jsonl"}.get(extension(output or ""), "pieces")
+    if kind == "bin" and (output is None or (eod is not None) == no_eod):
+        raise BadParameter("the bin format needs -o FILE, and either --eod TOKEN or --no-eod")
+    if kind != "bin" and eod is not None:
+        raise BadParameter("--eod goes with --format bin")
+    paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
+    refuse_overwriting(output, paths)
+    tokenizer = load_tokenizer(vocab, method, dropout, fit, pattern=pattern, lowercase=lowercase, revision=revision)
+    settings = {
+        "add_special_tokens": add_special_tokens,
+        "parse_special": parse_special,
+        "seed": seed,
+        "threads": threads,
+    }
+    with writing_tokens(output, tokenizer, kind, eod) as write:
+        for records, batch in encode_files(tokenizer, paths, reader, settings):
+            write(records, batch)
+    options.report_skipped(reader)

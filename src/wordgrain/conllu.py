@@ -1,0 +1,105 @@
+"""Files with one word a row: CoNLL-U, and TSV with the form and then the lemma."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wordgrain.errors import WordgrainError, shown
+from wordgrain.files import place
+from wordgrain.reading import InputOptions, numbered_lines
+
+_OTHER_ID = re.compile(r"[0-9]+(?:-([0-9]+)|\.[0-9]+)")
+_PASSAGE = re.compile(r"(?:\S*[^\W\d]\S* +){3}\S*[^\W\d]|(?:\S*[^\W\d]\S* +){2}\S*[^\W\d] ?[.!?]$")
+
+
+@dataclass(slots=True)
+class Sentence:
+    """Its lines as they stand in the file, with any blank ones after it."""
+
+    line: int
+    lemma_column: int
+    lines: list[str] = field(default_factory=list)
+    word_lines: list[int] = field(default_factory=list)  # indexes into `lines`
+    forms: list[str] = field(default_factory=list)
+    lemmas: list[str | None] = field(default_factory=list)  # None where a word is unlabelled
+    contractions: list[tuple[str, int, int]] = field(default_factory=list)  # as written, first word, past the last
+
+    def add_word(self, form: str, lemma: str) -> None:
+        self.word_lines.append(len(self.lines))
+        self.forms.append(form)
+        self.lemmas.append(lemma if lemma and (lemma != "_" or form == "_") else None)
+
+    @property
+    def text(self) -> str:
+        stated = (line.partition("=")[2].strip() for line in self.lines if line.startswith("# text ="))
+        return (self.lemma_column == 2 and next(stated, None)) or " ".join(self.forms)
+
+    def with_lemmas(self, lemmas: Sequence[str]) -> str:
+        """The sentence's lines with nothing changed but the lemmas."""
+        lines = self.lines.copy()
+        for index, lemma in zip(self.word_lines, lemmas, strict=True):
+            row = lines[index].rstrip("\r\n")
+            cells = row.split("\t")
+            cells[self.lemma_column : self.lemma_column + 1] = [lemma]
+            lines[index] = "\t".join(cells) + lines[index][len(row) :]
+        return "".join(lines)
+
+
+def _read_conllu_row(sentence: Sentence, row: str) -> str | None:
+    """Return what is wrong with the row, if anything."""
+    if row.startswith("#"):
+        return None
+    cells = row.split("\t")
+    if len(cells) != 10:
+        return f"{shown(row)} has {len(cells)} tab-separated columns, but a CoNLL-U line needs 10"
+    if not cells[1]:
+        return "the FORM column is empty; fill it in"
+    if cells[0].isascii() and cells[0].isdigit():
+        sentence.add_word(cells[1], cells[2])
+    elif not (other := _OTHER_ID.fullmatch(cells[0])):
+        return f"the ID {shown(cells[0])} is not like 3, 3-4 or 3.1"
+    elif other[1] and len(cells[0]) < 20:
+        size = int(other[1]) - int(cells[0].partition("-")[0]) + 1
+        sentence.contractions.append((cells[1], len(sentence.forms), len(sentence.forms) + size))
+    return None
+
+
+def _read_tsv_row(sentence: Sentence, row: str) -> str | None:
+    form, lemma = (*row.split("\t", 2), "")[:2]
+    if sentence.line + len(sentence.lines) == 1:
+        if lemma.strip().lower() == "lemma" and form.strip().lower() in ("form", "word", "token"):
+            return None
+        if "text" in row.lower().split("\t") and form.lower() != lemma.lower() and lemma:
+            return "this table has passages, not one word a row; name their column with --field"
+    if " " in row and (passage := next(filter(_PASSAGE.search, (form[:500], lemma[:500])), None)):
+        return f"{shown(passage)} is a passage, not one word; name the column of passages with --field"
+    if not form:
+        return "the first column, the form, is empty; fill it in"
+    sentence.add_word(form, lemma)
+    return None
+
+
+def read_sentences(path: Path, options: InputOptions) -> Iterator[Sentence]:
+    kind = options.format_of(path)
+    if kind not in ("conllu", "tsv"):
+        raise WordgrainError(
+            f"{place(path)}: this needs a treebank, in .conllu or in .tsv with a form and a lemma a row"
+        )
+    column, read_row = (2, _read_conllu_row) if kind == "conllu" else (1, _read_tsv_row)
+    sentence, has_ended, is_bad = Sentence(1, column), False, False
+    for number, line in numbered_lines(path, options):
+        row = line.rstrip("\r\n")
+        if not row.strip(" \t"):
+            has_ended = bool(sentence.forms) or is_bad
+        else:
+            if has_ended:
+                if not is_bad:
+                    yield sentence
+                sentence, has_ended, is_bad = Sentence(number, column), False, False
+            if not is_bad and (problem := read_row(sentence, row)):
+                options.bad_record(path, number, problem)
+                is_bad = True
+        sentence.lines.append(line)
+    if sentence.lines and not is_bad:
+        yield sentence

@@ -1,0 +1,1 @@
+"""Edit scripts, treebanks, the lemmatizing engines and their evaluation."""

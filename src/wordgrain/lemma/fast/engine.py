@@ -1,0 +1,157 @@
+"""Running a fast model."""
+
+import functools
+import itertools
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from wordgrain.jit.memory import F32, I64, aligned_zeros
+from wordgrain.lemma.fast import running, state
+from wordgrain.lemma.fast.model import (
+    ARRAYS_FILE,
+    Network,
+    WordList,
+    load_arrays,
+    new_analysis,
+    save_arrays,
+    unpack_words,
+)
+from wordgrain.lemma.fast.network import WIDTH
+
+# The cache's ceiling. Full, it takes about 100 MB; then it starts afresh.
+CACHED_FORMS = 200_000
+_NFC = functools.partial(unicodedata.normalize, "NFC")
+_NO_FORMS, _NO_CHANCES = np.empty(0, np.int64), np.empty(0, np.float32)
+_WORDS_AT_ONCE = 50_000
+
+
+class Ranking(NamedTuple):
+    """A word's likely lemmas with their probabilities, best first, and whether training had its form."""
+
+    candidates: list[tuple[str, float]]
+    seen: bool
+
+
+class NotWords(Exception):
+    """A sentence is not a list of strings."""
+
+
+class _Cache:
+    def __init__(self, forms: int) -> None:
+        self.capacity = forms
+        self._index: dict[str, int] = {}
+        self._strings: list[str] = []
+        candidates, slots = 2 * forms, state.MAX_CANDIDATES
+        self.struct = running.FormCache(
+            index=id(self._index),
+            strings=id(self._strings),
+            forms=2,  # After the sentence's edge comes the record of words that are their own lemma.
+            records=np.zeros(forms * running.RECORD_SIZE, np.int64),
+            scores=np.empty(candidates, np.float32),
+            classes=np.empty(candidates * state.CLASSES, np.int64),
+            hidden_at=np.empty(candidates, np.int64),
+            lemmas=np.empty(candidates, np.int64),
+            text_bounds=np.zeros(candidates + 1, np.int64),
+            text=np.empty(candidates * 12, np.uint32),
+            hidden=np.empty(forms * WIDTH, np.float32),
+            analysis=new_analysis(),
+            vectors=aligned_zeros(slots * WIDTH, np.float32),
+            places=np.empty(state.DEEP_CONTEXT + slots * state.WIDE_CONTEXT, np.uint32),
+            chances=np.zeros(slots),
+            sentence=np.zeros(forms, np.int64),
+        )
+        self.struct.records[running.RECORD_SIZE + state.WORD] = 1
+        self.address = self.struct.address
+
+    def rankings(self, words: list[str], forms: I64, chances: F32) -> list[Ranking]:
+        struct = self.struct
+        records = struct.records.reshape(-1, running.RECORD_SIZE)[forms][:, running.FIRST :].tolist()
+        text, bounds = struct.text, struct.text_bounds
+
+        @functools.cache
+        def lemma(candidate: int) -> str:
+            return text[bounds[candidate] : bounds[candidate + 1]].tobytes().decode("utf-32-le", "surrogatepass")
+
+        rankings = []
+        for word, (first, count, seen), row in zip(words, records, chances, strict=True):
+            candidates = [(lemma(first) if count else word, 1.0)]
+            if count > 1:
+                candidates = list(zip(map(lemma, range(first, first + count)), row[:count].tolist(), strict=True))
+                candidates.sort(key=lambda candidate: -candidate[1])
+            rankings.append(Ranking(candidates, bool(seen)))
+        return rankings
+
+
+class FastEngine:
+    name = "fast"
+    files = (ARRAYS_FILE,)
+
+    def __init__(self, words: WordList, network: Network) -> None:
+        self.words, self.network = words, network
+        self._ranker = running.Ranker(lexicon=words.lexicon(), fixed_rows=network.fixed_rows, normalize=id(_NFC))
+        self._ranker.update(
+            **dict(zip(("row_scale", "weight_scale", "sharpness"), network.scales.tolist(), strict=True))
+        )
+        for name in ("rows", "weights"):
+            table = aligned_zeros(len(getattr(network, name)), np.int8)
+            table[:] = getattr(network, name)
+            self._ranker.update(**{name: table})
+        self._cache = _Cache(CACHED_FORMS)
+        self._kernel = running.lemmatize_lists.raw
+
+    @classmethod
+    def load(cls, folder: Path) -> "FastEngine":
+        return cls(*load_arrays(folder))
+
+    def save(self, folder: Path) -> None:
+        save_arrays(folder, self.words, self.network)
+
+    def __reduce__(self) -> tuple[type["FastEngine"], tuple[WordList, Network]]:
+        return FastEngine, (self.words, self.network)
+
+    def known_words(self) -> frozenset[str]:
+        """The forms and the lemmas of training, in lower case."""
+        words = self.words
+        pairs = unpack_words(words.form_text, words.form_lengths), unpack_words(words.lemma_text, words.lemma_lengths)
+        return frozenset(map(str.lower, itertools.chain(*pairs)))
+
+    def _next_cache(self, full: _Cache, status: int, has_room_to_gain: bool) -> _Cache:
+        """A sentence that does not fit an empty cache gets a larger one, for this call alone."""
+        if status != running.CACHE_FULL:
+            raise NotWords
+        if not has_room_to_gain:
+            return _Cache(2 * full.capacity)
+        self._cache = cache = _Cache(CACHED_FORMS)
+        return cache
+
+    def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
+        results: list[list[str]] = []
+        cache, stopped_at = self._cache, -1
+        while status := self._kernel(
+            self._ranker.address, cache.address, id(sentences), id(results), _NO_FORMS, _NO_CHANCES
+        ):
+            cache, stopped_at = self._next_cache(cache, status, len(results) > stopped_at), len(results)
+        return results
+
+    def rank(self, sentences: list[list[str]]) -> list[Ranking]:
+        """The rankings of all the words, in one list. Nothing else may change `sentences` meanwhile."""
+        rankings: list[Ranking] = []
+        cache, done, stopped_at = self._cache, 0, -1
+        while done < len(sentences):
+            part: list[list[str]] = []
+            size = 0
+            while done + len(part) < len(sentences) and size < _WORDS_AT_ONCE:
+                part.append(sentences[done + len(part)])
+                size += len(part[-1])
+            forms, chances = np.empty(size, np.int64), np.empty((size, state.MAX_CANDIDATES), np.float32)
+            results: list[list[str]] = []
+            status = self._kernel(self._ranker.address, cache.address, id(part), id(results), forms, chances)
+            words = [word for sentence in part[: len(results)] for word in sentence]
+            rankings += cache.rankings(words, forms[: len(words)], chances[: len(words)])
+            done += len(results)
+            if status:
+                cache, stopped_at = self._next_cache(cache, status, done > stopped_at), done
+        return rankings

@@ -1,0 +1,299 @@
+"""The kernel that lemmatizes Python's lists of words.
+
+Each distinct form is analysed and scored once. Only candidates that the context could still lift to the top
+are kept, so most tokens cost one dictionary lookup. The kernel holds the interpreter's lock throughout,
+which is what lets threads share its cache.
+"""
+
+from wordgrain.jit import objects
+from wordgrain.jit.compiling import inline, kernel, locked_entry
+from wordgrain.jit.machine import copy, prefetch
+from wordgrain.jit.memory import F32, F64, I8, I64, U32, Struct
+from wordgrain.jit.strings import NOT_A_STRING, character_at, inspect_string
+from wordgrain.lemma.fast.characters import MAY_COMPOSE, has_flag, plain
+from wordgrain.lemma.fast.features import (
+    analyse,
+    candidate_text,
+    describe_context,
+    describe_in_context,
+    look_up_form,
+    style_of,
+)
+from wordgrain.lemma.fast.network import (
+    BIAS_ROW,
+    GATE_ROW,
+    WIDTH,
+    add_row,
+    clear_row,
+    dot,
+    rectify,
+    row_of,
+    softmax,
+    weight_of,
+)
+from wordgrain.lemma.fast.state import (
+    CLASSES,
+    DEEP,
+    DEEP_CONTEXT,
+    FEATURES,
+    LEMMA_ROOM,
+    MAX_CANDIDATES,
+    MAX_WORD,
+    SHAPE,
+    TRAITS,
+    WIDE_CONTEXT,
+    Analysis,
+    Lexicon,
+)
+
+# Why `lemmatize_lists` stopped.
+FINISHED, CACHE_FULL, NOT_A_LIST, NOT_A_WORD = range(4)
+# A form's record: its traits, then these. With no candidates, a word is its own lemma.
+FIRST, COUNT, IS_SEEN, RECORD_SIZE = range(TRAITS, TRAITS + 4)
+# The context never makes up for a lead this large.
+_DECISIVE = 7.0
+
+
+class Ranker(Struct):
+    lexicon: Lexicon
+    rows: I8
+    fixed_rows: F32  # the bias and the gate's own weights, which are too large for the rows' scale
+    weights: I8
+    row_scale: float
+    weight_scale: float
+    sharpness: float  # multiplies the scores, to calibrate the probabilities
+    normalize: int  # a Python function from a string to its NFC
+
+
+class FormCache(Struct):
+    """Only ever added to. Record 0 stands beyond both ends of each sentence."""
+
+    index: int  # a Python dict from form to record
+    strings: int  # a Python list that keeps the lemmas alive
+    forms: int
+    records: I64
+    candidates: int
+    scores: F32
+    classes: I64
+    hidden_at: I64
+    lemmas: I64  # Python strings, made when first needed
+    text_bounds: I64
+    text: U32
+    hidden_used: int
+    hidden: F32
+
+    analysis: Analysis
+    vectors: F32
+    places: U32
+    chances: F64
+    sentence: I64  # the records of the current sentence, with two zeros on each side
+
+
+@inline
+def _sum_weights(ranker: Ranker, features: U32) -> float:
+    summed = 0
+    for index in range(len(features)):
+        summed += ranker.weights[weight_of(features[index], len(ranker.weights))]
+    return summed * ranker.weight_scale
+
+
+@inline
+def _sum_rows(ranker: Ranker, features: U32, own_row: int, vectors: F32, at: int) -> None:
+    rows = ranker.rows
+    clear_row(vectors, at)
+    for index in range(len(features)):
+        add_row(vectors, at, rows, row_of(features[index], len(rows) // WIDTH), ranker.row_scale)
+    add_row(vectors, at, ranker.fixed_rows, own_row * WIDTH, 1.0)
+
+
+@inline
+def _prefetch_features(ranker: Ranker, features: U32, deep: int) -> None:
+    for index in range(deep):
+        prefetch(ranker.rows, row_of(features[index], len(ranker.rows) // WIDTH))
+    for index in range(deep, len(features)):
+        prefetch(ranker.weights, weight_of(features[index], len(ranker.weights)))
+
+
+@inline
+def _keep_candidate(cache: FormCache, index: int, score: float, needs_context: bool) -> None:
+    analysis, at = cache.analysis, cache.candidates
+    text = candidate_text(analysis, index)
+    copy(cache.text, cache.text_bounds[at], text, 0, len(text))
+    cache.text_bounds[at + 1], cache.scores[at], cache.lemmas[at] = cache.text_bounds[at] + len(text), score, 0
+    if needs_context:
+        copy(cache.classes, at * CLASSES, analysis.classes, index * CLASSES, CLASSES)
+        copy(cache.hidden, cache.hidden_used, cache.vectors, index * WIDTH, WIDTH)
+        cache.hidden_at[at] = cache.hidden_used
+        cache.hidden_used += WIDTH
+    cache.candidates = at + 1
+
+
+@kernel
+def _score_alone(ranker: Ranker, cache: FormCache) -> int:
+    """Keep the analysed form's contenders, and return their number."""
+    analysis, scores, best = cache.analysis, cache.chances, -1e30
+    for index in range(analysis.count):
+        _prefetch_features(ranker, analysis.features[index * FEATURES : (index + 1) * FEATURES], DEEP)
+    for index in range(analysis.count):
+        features = analysis.features[index * FEATURES : (index + 1) * FEATURES]
+        _sum_rows(ranker, features[:DEEP], BIAS_ROW, cache.vectors, index * WIDTH)
+        rectify(cache.vectors, index * WIDTH)
+        scores[index] = analysis.priors[index] + _sum_weights(ranker, features[DEEP:])
+        scores[index] += dot(cache.vectors, index * WIDTH, ranker.fixed_rows, GATE_ROW * WIDTH)
+        best = max(best, scores[index])
+    count = 0
+    for index in range(analysis.count):
+        count += scores[index] >= best - _DECISIVE
+    for index in range(analysis.count):
+        if scores[index] >= best - _DECISIVE:
+            _keep_candidate(cache, index, scores[index], count > 1)
+    return count
+
+
+@inline
+def _read_word(lexicon: Lexicon, word: U32, string: int) -> tuple[int, bool]:
+    """Copy a string in its plain form. Return its length, and whether it might not be in NFC."""
+    address, length, storage = inspect_string(string)
+    may_compose = False
+    for index in range(min(length, len(word))):
+        point = character_at(address, length, storage, index)
+        word[index] = plain(lexicon.characters, point)
+        may_compose |= has_flag(lexicon.characters, point, MAY_COMPOSE)
+    return length, may_compose and length <= 4 * MAX_WORD
+
+
+@kernel
+def _add_form(ranker: Ranker, cache: FormCache, string: int) -> int:
+    analysis, record = cache.analysis, cache.records[cache.forms * RECORD_SIZE :]
+    length, may_compose = _read_word(ranker.lexicon, analysis.word, string)
+    if may_compose:
+        composed = objects.call_with(ranker.normalize, string)
+        length = _read_word(ranker.lexicon, analysis.word, composed)[0]
+        objects.release(composed)
+    if length == 0 or length > MAX_WORD:
+        return 1
+    look_up_form(ranker.lexicon, analysis, length)
+    analyse(ranker.lexicon, analysis)
+    copy(record, 0, analysis.traits, 0, TRAITS)
+    record[FIRST], record[IS_SEEN] = cache.candidates, analysis.cased_node != 0
+    record[COUNT] = _score_alone(ranker, cache)
+    number = objects.new_int(cache.forms)
+    objects.set_dict_item(cache.index, string, number)
+    objects.release(number)
+    cache.forms += 1
+    return cache.forms - 1
+
+
+@inline
+def _is_full(cache: FormCache) -> bool:
+    candidates = cache.candidates + MAX_CANDIDATES
+    if (cache.forms + 1) * RECORD_SIZE > len(cache.records) or candidates >= len(cache.scores):
+        return True
+    text = cache.text_bounds[cache.candidates] + MAX_CANDIDATES * LEMMA_ROOM
+    return text > len(cache.text) or cache.hidden_used + MAX_CANDIDATES * WIDTH > len(cache.hidden)
+
+
+@inline
+def _record(cache: FormCache, position: int) -> I64:
+    return cache.records[cache.sentence[position + 2] * RECORD_SIZE :]
+
+
+@inline
+def _find_forms(ranker: Ranker, cache: FormCache, words: int, size: int) -> int:
+    if size + 4 > len(cache.sentence):
+        return CACHE_FULL
+    for position in range(size):
+        string = objects.list_item(words, position)
+        if inspect_string(string)[2] == NOT_A_STRING:
+            return NOT_A_WORD
+        number = objects.dict_item(cache.index, string)
+        if number == 0 and _is_full(cache):
+            return CACHE_FULL
+        cache.sentence[position + 2] = objects.int_value(number) if number else _add_form(ranker, cache, string)
+    cache.sentence[size + 2] = cache.sentence[size + 3] = 0
+    return FINISHED
+
+
+@kernel
+def _score_in_context(ranker: Ranker, cache: FormCache, position: int, style: int) -> int:
+    """Score a word's contenders into `cache.chances`, and return the index of the best."""
+    own, places, scores = _record(cache, position), cache.places, cache.chances
+    near = (
+        _record(cache, position - 2),
+        _record(cache, position - 1),
+        _record(cache, position + 1),
+        _record(cache, position + 2),
+    )
+    first, count, best = own[FIRST], own[COUNT], 0
+    describe_context(own, near, style, places)
+    for index in range(count):
+        describe_in_context(
+            cache.classes[(first + index) * CLASSES :], near, places[DEEP_CONTEXT + index * WIDE_CONTEXT :]
+        )
+    _prefetch_features(ranker, places[: DEEP_CONTEXT + count * WIDE_CONTEXT], DEEP_CONTEXT)
+    _sum_rows(ranker, places[:DEEP_CONTEXT], 0, cache.vectors, 0)
+    for index in range(count):
+        start = DEEP_CONTEXT + index * WIDE_CONTEXT
+        score = cache.scores[first + index] + _sum_weights(ranker, places[start : start + WIDE_CONTEXT])
+        scores[index] = ranker.sharpness * (score + dot(cache.hidden, cache.hidden_at[first + index], cache.vectors, 0))
+        best = index if scores[index] > scores[best] else best
+    return best
+
+
+@inline
+def _lemma_string(cache: FormCache, candidate: int) -> int:
+    if cache.lemmas[candidate] == 0:
+        string = objects.new_string(cache.text[cache.text_bounds[candidate] : cache.text_bounds[candidate + 1]])
+        objects.append(cache.strings, string)
+        objects.release(string)
+        cache.lemmas[candidate] = string
+    return cache.lemmas[candidate]
+
+
+@inline
+def _write_lemmas(
+    ranker: Ranker, cache: FormCache, words: int, size: int, lemmas: int, forms: I64, chances: F32
+) -> None:
+    style = 0
+    for position in range(size):
+        style |= style_of(_record(cache, position)[SHAPE])
+    for position in range(size):
+        record = _record(cache, position)
+        count = record[COUNT]
+        best = _score_in_context(ranker, cache, position, style) if count > 1 else 0
+        lemma = _lemma_string(cache, record[FIRST] + best) if count else objects.list_item(words, position)
+        objects.hold(lemma)
+        objects.give_to_list(lemmas, position, lemma)
+        if len(forms):
+            forms[position] = cache.sentence[position + 2]
+            softmax(cache.chances[:count])
+            for index in range(max(count, 1)):
+                chances[position * MAX_CANDIDATES + index] = cache.chances[index] if count > 1 else 1.0
+
+
+@locked_entry
+def lemmatize_lists(ranker: Ranker, cache: FormCache, sentences: int, results: int, forms: I64, chances: F32) -> int:
+    """Append a list of lemmas to `results` for each sentence that has none yet.
+
+    Unless they are empty, `forms` gets the record of each of those words, and `chances` its candidates' row.
+    """
+    done = 0
+    while objects.list_size(results) < objects.list_size(sentences):
+        words = objects.list_item(sentences, objects.list_size(results))
+        size = objects.list_size(words)
+        if size < 0:
+            objects.clear_error()
+            return NOT_A_LIST
+        # Making a list may collect garbage, and so let other threads run: the scratch is used only afterwards.
+        objects.hold(words)
+        lemmas = objects.new_list(size)
+        status = _find_forms(ranker, cache, words, size) if size == objects.list_size(words) else NOT_A_LIST
+        if status == FINISHED:
+            _write_lemmas(ranker, cache, words, size, lemmas, forms[done:], chances[done * MAX_CANDIDATES :])
+            objects.append(results, lemmas)
+            done += size if len(forms) else 0
+        objects.release(lemmas)
+        objects.release(words)
+        if status != FINISHED:
+            return status
+    return FINISHED

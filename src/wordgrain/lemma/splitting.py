@@ -1,0 +1,149 @@
+"""Cutting raw text into sentences and words, by a model's conventions."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import regex
+
+from wordgrain.errors import WordgrainError
+from wordgrain.lemma.conventions import Conventions, plain_key
+
+_RUN = re.compile(r"\S+")
+_LETTER = r"[\p{L}\p{M}\p{N}\p{Cf}_]"
+_TOKEN = regex.compile(
+    rf"""
+    (?P<whole>
+        (?i:https?://|ftp://|www\.)\S*[\w/=]                        # an address
+      | [\w.+-]{{1,64}}@\w+(?:[.-]\w+)*
+      | \w[\w-]{{0,63}}(?:\.[\w-]{{1,63}}){{0,8}}\.(?:com|org|net|edu|gov|io|pdf|doc|xls|txt|html?|jpg)\b(?:/\S*[\w/])?
+      | (?:\p{{L}}{{1,2}}\.){{2,}}(?!\w) | \p{{Lu}}(?:\.\p{{Lu}})+(?!\w)   # U.S., e.g., Ph.D.
+      | \d+(?:[.,:/]\d+|-\d+(?=-\d)|(?<=\d-\d+)-\d+|(?<=\b\d{{3}})-\d{{4}})++{_LETTER}*  # 1,000.50, 10:30, 2020-01-31
+      | \p{{Lu}}+&\p{{Lu}}+ | [#@]\p{{L}}\w+ | [:;]-?[()DP]$
+    )
+    | (?P<word>{_LETTER}++(?:['’\-‐‑·]{_LETTER}++)*+)
+    | [.!?…]++ | (?P<mark>[-*=_<>+~$])(?P=mark)*+ | \X
+    """,
+    regex.VERBOSE,
+)
+_HYPHEN = re.compile("([-‐‑])")
+_ENDS_SENTENCE = frozenset(".!?…。！？।؟")
+_CLOSERS = frozenset("\"')]}”’»")
+_CACHED_RUNS = 200_000
+_LONGEST_RUN = 2000
+
+
+class Token(NamedTuple):
+    form: str
+    start: int
+    end: int
+
+
+def _without_stress(host: str) -> str:
+    """A verb gains an accent when pronouns follow it: `dándole` is `dando` and `le`."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", host).replace("\u0301", ""))
+
+
+class Splitter:
+    def __init__(self, conventions: Conventions, known_words: Callable[[], frozenset[str]]) -> None:
+        """`known_words` gives the forms and lemmas of training in lower case. It is called when first needed."""
+        self._conventions = conventions
+        self._known = functools.cache(known_words)
+        self._abbreviations = frozenset(conventions.abbreviations)
+        self._endings = sorted(conventions.endings, key=len, reverse=True)
+        self._all_endings = tuple(self._endings)
+        self._split_run = functools.lru_cache(_CACHED_RUNS)(self._split_run_afresh)
+
+    def _host(self, word: str, ending: str) -> str | None:
+        """What is left of a word without an ending, if that is a word of its own."""
+        host = word[: -len(ending)]
+        if not host or not ending.isalpha():
+            return host if ending[0] != "-" or plain_key(word) not in self._known() else None
+        if plain_key(word) in self._known():
+            return None
+        for spelling in (host, _without_stress(host)):
+            key = plain_key(spelling)
+            is_verb = key in self._known() or f"{key}e" in self._known() or (len(key) > 5 and word.islower())
+            if is_verb and key.endswith(tuple(self._conventions.hosts)):
+                return spelling
+        return None
+
+    def _expand(self, word: str, start: int) -> list[Token]:
+        """A contraction's words. Where they are not substrings of it, they share its span."""
+        key, conventions = plain_key(word), self._conventions
+        parts = conventions.contractions.get(key) if len(key) == len(word) else None
+        if (
+            parts is None
+            and "'" in key
+            and (elided := key[: key.index("'") + 1]) in conventions.elisions
+            and elided != key
+        ):
+            return self._expand(word[: len(elided)], start) + self._expand(word[len(elided) :], start + len(elided))
+        if parts is None and len(key) == len(word) and key.endswith(self._all_endings):
+            for ending in filter(key.endswith, self._endings):
+                if host := self._host(word, ending):
+                    if host == word[: -len(ending)] and not ending.isalpha():
+                        return [
+                            *self._expand(host, start),
+                            Token(word[len(host) :], start + len(host), start + len(word)),
+                        ]
+                    parts = [plain_key(host), *conventions.endings[ending]]
+                    break
+        if parts is None:
+            return [Token(word, start, start + len(word))]
+        if "".join(parts) != key:
+            cased = [part.upper() for part in parts] if word.isupper() and len(word) > 1 else list(parts)
+            cased[0] = cased[0][0].upper() + cased[0][1:] if word[0].isupper() else cased[0]
+            return [Token(part, start, start + len(word)) for part in cased]
+        tokens, at = [], 0
+        for part in parts:
+            tokens.append(Token(word[at : at + len(part)], start + at, start + at + len(part)))
+            at += len(part)
+        return tokens
+
+    def _split_word(self, word: str, start: int) -> Iterator[Token]:
+        is_whole = not self._conventions.splits_hyphens or not _HYPHEN.search(word) or plain_key(word) in self._known()
+        for piece in [word] if is_whole else _HYPHEN.split(word):
+            yield from self._expand(piece, start) if len(piece) <= 100 else [Token(piece, start, start + len(piece))]
+            start += len(piece)
+
+    def _split_run_afresh(self, run: str) -> tuple[Token, ...]:
+        tokens: list[Token] = []
+        at = 0
+        while match := _TOKEN.match(run, at):
+            word, at = match[0], match.end()
+            is_dotted = run[at : at + 1] == "." and run[at + 1 : at + 2] != "."
+            is_initial = len(word) == 1 and word.isupper() and word != "I"
+            if match["word"] is None:
+                tokens.append(Token(word, match.start(), at))
+            elif is_dotted and (is_initial or f"{word.lower()}." in self._abbreviations):
+                at += 1
+                tokens.append(Token(f"{word}.", match.start(), at))
+            elif run[at : at + 1] in ("'", "’") and f"{word.lower()}'" in self._conventions.elisions:
+                at += 1
+                tokens += self._expand(run[match.start() : at], match.start())
+            else:
+                tokens += self._split_word(word, match.start())
+        return tuple(tokens)
+
+    def sentences(self, text: str) -> list[list[Token]]:
+        """A sentence ends at a blank line, or at final punctuation before a word that is not in lower case."""
+        if not self._conventions.has_spaces:
+            raise WordgrainError(
+                "this model's script puts no spaces between words; split them yourself, and give them as words"
+            )
+        sentences: list[list[Token]] = []
+        end, final = 0, ""
+        for match in _RUN.finditer(text):
+            run, start = match[0], match.start()
+            tokens = self._split_run(run) if len(run) <= _LONGEST_RUN else (Token(run, 0, len(run)),)
+            has_ended = final == "." or (final and not run[0].islower())
+            if not sentences or (has_ended and not _CLOSERS.issuperset(run)) or text.count("\n", end, start) > 1:
+                sentences.append([])
+            sentences[-1] += [Token(form, start + first, start + past) for form, first, past in tokens]
+            end = match.end()
+            if (last := next((form for form, _, _ in reversed(tokens) if form not in _CLOSERS), None)) is not None:
+                final = last if _ENDS_SENTENCE.issuperset(last) else ""
+        return sentences

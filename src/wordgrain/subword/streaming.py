@@ -1,0 +1,147 @@
+"""Files of text to files of tokens and back, a batch at a time."""
+
+import itertools
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from wordgrain.errors import TextError, WordgrainError, shown
+from wordgrain.files import extension, writing
+from wordgrain.reading import InputOptions, format_by_extension, numbered_lines
+from wordgrain.records import Records, read_records
+from wordgrain.subword.batch import Batch
+from wordgrain.subword.decoding import Decoder, Decoding
+from wordgrain.subword.id_files import is_id_file, read_ids, writing_ids
+from wordgrain.subword.tokenizer import Tokenizer
+
+_ID_LINE = re.compile(r"[0-9\s]*")
+_BLANK = re.compile(r"\s")
+_TOKENS_AT_ONCE = 1 << 18
+
+
+def encode_files(
+    tokenizer: Tokenizer, paths: Iterable[Path], options: InputOptions, settings: dict[str, Any]
+) -> Iterator[tuple[Records, Batch]]:
+    """Seeded dropout numbers the records of each file from 0, so a file's ids do not depend on the others."""
+    for path in paths:
+        done = 0
+        for records in read_records(path, options):
+            while True:
+                try:
+                    batch = tokenizer.encode_batch(records.texts, first_index=done, **settings)
+                    break
+                except TextError as error:
+                    options.bad_record(path, records.lines[error.index], error.reason)
+                    records = records.without(error.index)
+            yield records, batch
+            done += len(batch)
+
+
+def _lister(tokenizer: Tokenizer, kind: str) -> Callable[[Batch], list[str]]:
+    """Writing tokens with a separator between is decoding, so the decoder's kernel does it."""
+    if kind == "pieces":  # Whitespace inside a piece would read as a separator.
+        pieces = (tokenizer.id_to_token(token) or "" for token in range(tokenizer.vocab_size))
+        names = [_BLANK.sub(lambda blank: f"<0x{ord(blank[0]):02X}>", piece) for piece in pieces]
+    else:
+        names = list(map(str, range(tokenizer.vocab_size)))
+    first_texts, separator = list(map(str.encode, names)), b", " if kind == "jsonl" else b" "
+    decoder = Decoder(Decoding(texts=[separator + text for text in first_texts], first_texts=first_texts), names, ())
+    return lambda batch: decoder.decode(batch.ids, batch.starts, False)
+
+
+@contextmanager
+def writing_tokens(
+    path: Path | None, tokenizer: Tokenizer, kind: str, eod: str | None
+) -> Iterator[Callable[[Records, Batch], None]]:
+    if kind == "bin":
+        assert path is not None
+        if eod is not None and tokenizer.token_to_id(eod) is None:
+            raise WordgrainError(
+                f"the vocabulary has no token {shown(eod)} to end documents with; name one, or use --no-eod"
+            )
+        with writing_ids(path, tokenizer, None if eod is None else tokenizer.token_to_id(eod)) as append:
+            yield lambda _, batch: append(batch)
+        return
+    listed = _lister(tokenizer, kind)
+    with writing(path) as stream:
+
+        def write(records: Records, batch: Batch) -> None:
+            if kind == "jsonl":
+                text = "".join(records.as_json(index, {"ids": f"[{ids}]"}) for index, ids in enumerate(listed(batch)))
+            else:
+                text = "\n".join([*listed(batch), ""])
+            stream.write(text.encode())
+            stream.flush()
+
+        yield write
+
+
+def _parse_ids(line: str, is_json: bool) -> list[int] | None:
+    try:
+        ids = json.loads(line)["ids"] if is_json else list(map(int, line.split())) if _ID_LINE.fullmatch(line) else None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return ids if isinstance(ids, list) and set(map(type, ids)) <= {int} else None
+
+
+def _id_rows(path: Path, kind: str | None, options: InputOptions) -> Iterator[tuple[int, list[int]]]:
+    for number, line in numbered_lines(path, options):
+        kind = kind or ("jsonl" if line.lstrip().startswith("{") else "ids")
+        if kind == "jsonl" and line.isspace():
+            continue
+        if (ids := _parse_ids(line, kind == "jsonl")) is not None:
+            yield number, ids
+        else:
+            expected = "an object with a list of ids" if kind == "jsonl" else "a line of ids"
+            options.bad_record(path, number, f"{shown(line.strip())} is not {expected}; tokenize with --format {kind}")
+
+
+def _decode_rows(
+    tokenizer: Tokenizer, path: Path, rows: list[tuple[int, list[int]]], options: InputOptions, skip: bool
+) -> list[str]:
+    try:
+        return tokenizer.decode_batch([ids for _, ids in rows], skip_special_tokens=skip)
+    except WordgrainError as error:
+        if len(rows) > 1:
+            return [text for row in rows for text in _decode_rows(tokenizer, path, [row], options, skip)]
+        options.bad_record(path, rows[0][0], str(error))
+        return []
+
+
+def decode_file(
+    tokenizer: Tokenizer, path: Path, kind: str | None, options: InputOptions, documents: slice, skip: bool
+) -> Iterator[list[str]]:
+    if kind == "bin" or (kind is None and is_id_file(path)):
+        yield from (
+            tokenizer.decode_batch(batch, skip_special_tokens=skip) for batch in read_ids(path, tokenizer, documents)
+        )
+        return
+    if kind is None and extension(path) != ".ids" and format_by_extension(path) not in ("text", "jsonl"):
+        raise WordgrainError(
+            f"{path}: unknown extension {extension(path)}; name the format with --input-format ids|jsonl|bin"
+        )
+    rows, size = [], 0
+    for row in itertools.islice(_id_rows(path, kind, options), documents.start, documents.stop):
+        rows.append(row)
+        size += len(row[1]) + 8
+        if size >= _TOKENS_AT_ONCE:
+            yield _decode_rows(tokenizer, path, rows, options, skip)
+            rows, size = [], 0
+    yield _decode_rows(tokenizer, path, rows, options, skip)
+
+
+def write_texts(stream: BinaryIO, batches: Iterable[list[str]], *, as_json: bool) -> None:
+    """Line ends belong to the text, so tokenized lines come back exactly. Other records get one between them."""
+    is_open = has_added = False
+    for texts in batches:
+        parts = []
+        for text in texts:
+            text = json.dumps({"text": text}, ensure_ascii=False) + "\n" if as_json else text
+            parts.append(f"\n{text}" if is_open else text)
+            has_added, is_open = has_added or is_open, not text.endswith("\n")
+        stream.write("".join(parts).encode())
+    if is_open and (has_added or stream.isatty()):
+        stream.write(b"\n")

@@ -1,0 +1,157 @@
+"""Every kind of setting in a `tokenizer.json` or a SentencePiece model, on small vocabularies trained here."""
+
+import functools
+import io
+import json
+
+import pytest
+import sentencepiece
+import tiny
+import tokenizers
+from awkward_text import HARD_INPUTS, awkward_texts
+from tokenizers import AddedToken, Regex, decoders, models, normalizers, processors, trainers
+from tokenizers import pre_tokenizers as pre
+
+from wordgrain import Tokenizer, WordgrainError
+from wordgrain.subword import families
+
+TEXTS = HARD_INPUTS + awkward_texts(600, seed=1) + ["a <w> b x<w>y  <l>  <r>  <l><r>x Mid MID mid", " <r> "]
+BYTES = pre.ByteLevel(add_prefix_space=False, use_regex=False)
+
+
+def split(pattern):
+    return pre.Sequence([pre.Split(Regex(pattern), "isolated"), BYTES])
+
+
+def bpe(**markers):
+    trainer = trainers.BpeTrainer(
+        vocab_size=900, special_tokens=["<unk>"], initial_alphabet=BYTES.alphabet(), show_progress=False, **markers
+    )
+    return models.BPE(unk_token="<unk>", **markers), trainer
+
+
+def wordpiece():
+    return models.WordPiece(unk_token="<unk>"), trainers.WordPieceTrainer(
+        vocab_size=900, special_tokens=["<unk>"], show_progress=False
+    )
+
+
+def unigram():
+    return models.Unigram(), trainers.UnigramTrainer(
+        vocab_size=700, special_tokens=["<unk>"], unk_token="<unk>", show_progress=False
+    )
+
+
+# A model, a normalizer, a pretokenizer, a decoder, and whether the kernels can run them.
+PIPELINES = {
+    "gpt2": (bpe, None, pre.ByteLevel(add_prefix_space=True), decoders.ByteLevel(), True),
+    "llama3": (bpe, None, split(families.LLAMA3_PATTERN), decoders.ByteLevel(), True),
+    "cl100k": (bpe, None, split(families.CL100K_LIBRARY_PATTERN), decoders.ByteLevel(), True),
+    "o200k": (bpe, None, split(families.O200K_PATTERN), decoders.ByteLevel(), True),
+    "qwen": (bpe, normalizers.NFC(), split(families.QWEN_PATTERN), decoders.ByteLevel(), True),
+    "bert": (wordpiece, normalizers.BertNormalizer(), pre.BertPreTokenizer(), decoders.WordPiece(), True),
+    "metaspace": (unigram, None, pre.Metaspace(prepend_scheme="first"), decoders.Metaspace(), True),
+    "two digits": (bpe, None, split(families.LLAMA3_PATTERN.replace("{1,3}", "{1,2}")), decoders.ByteLevel(), False),
+    "possessive": (bpe, None, split(families.CL100K_PATTERN), decoders.ByteLevel(), False),
+    "end of word": (
+        functools.partial(bpe, end_of_word_suffix="</w>"),
+        normalizers.Sequence([normalizers.NFKD(), normalizers.Lowercase()]),
+        pre.Whitespace(),
+        decoders.BPEDecoder(),
+        False,
+    ),
+    "both markers": (
+        functools.partial(bpe, end_of_word_suffix="</w>", continuing_subword_prefix="@@"),
+        None,
+        pre.Sequence([pre.WhitespaceSplit(), pre.Digits(True), pre.Punctuation()]),
+        decoders.Sequence([decoders.Replace("@@", ""), decoders.BPEDecoder()]),
+        False,
+    ),
+    "stripped": (unigram, normalizers.Strip(), pre.Metaspace(prepend_scheme="first"), decoders.Metaspace(), False),
+}
+ADDED = [
+    AddedToken("<w>", single_word=True, normalized=False),
+    AddedToken("<l>", lstrip=True, normalized=False),
+    AddedToken("<r>", rstrip=True, normalized=False, special=True),
+    AddedToken("</s>", normalized=False, special=True),
+]
+
+
+@pytest.mark.parametrize("added", [ADDED, [*ADDED, AddedToken("Mid", normalized=True)]], ids=["raw", "normalized"])
+@pytest.mark.parametrize("name", PIPELINES)
+def test_tokenizer_json(name, added):
+    make_model, normalizer, pretokenizer, decoder, is_compiled = PIPELINES[name]
+    model, trainer = make_model()
+    theirs = tokenizers.Tokenizer(model)
+    theirs.normalizer, theirs.pre_tokenizer, theirs.decoder = normalizer, pretokenizer, decoder
+    theirs.train_from_iterator(awkward_texts(400, seed=2), trainer)
+    theirs.add_tokens(added)
+    theirs.post_processor = processors.TemplateProcessing(
+        "<unk> $A </s>", special_tokens=[("<unk>", 0), ("</s>", theirs.token_to_id("</s>"))]
+    )
+    theirs = tokenizers.Tokenizer.from_str(content := theirs.to_str())
+    ours = tiny.from_file(json.loads(content))
+    assert (ours._vocabulary.pipeline.family is not None) == is_compiled
+    batch, wanted = ours.encode_batch(TEXTS, parse_special=True, offsets=True), theirs.encode_batch(TEXTS)
+    assert batch.tolist() == ours.encode_batch(TEXTS, parse_special=True).tolist() == [one.ids for one in wanted]
+    assert ours.decode_batch(batch) == theirs.decode_batch(batch.tolist(), skip_special_tokens=False)
+    for text, encoding in zip(TEXTS, wanted, strict=True):
+        offsets = ours.offsets(text, parse_special=True)
+        assert all(0 <= start < end <= len(text) for start, end in offsets[1:-1])
+        assert normalizer is not None or offsets == encoding.offsets
+
+
+@pytest.mark.parametrize("model_type", ["unigram", "bpe"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"normalization_rule_name": "nmt_nfkc_cf", "byte_fallback": True},
+        {"normalization_rule_name": "identity", "remove_extra_whitespaces": False, "byte_fallback": True},
+        {"normalization_rule_name": "nfkc", "add_dummy_prefix": False},
+        {"user_defined_symbols": ["<w>", "ing", "ﬁ"], "control_symbols": ["<l>"]},
+        {"split_by_whitespace": False},
+        {"treat_whitespace_as_suffix": True},
+    ],
+    ids=str,
+)
+def test_sentencepiece(model_type, settings, tmp_path):
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(awkward_texts(400, seed=2)),
+        model_writer=model,
+        model_type=model_type,
+        vocab_size=800,
+        hard_vocab_limit=False,
+        character_coverage=0.98,
+        minloglevel=2,
+        **settings,
+    )
+    (tmp_path / "tiny.model").write_bytes(model.getvalue())
+    ours, theirs = (
+        Tokenizer.load(tmp_path / "tiny.model"),
+        sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()),
+    )
+    batch = ours.encode_batch(TEXTS, offsets=True)
+    assert batch.tolist() == ours.encode_batch(TEXTS).tolist() == theirs.encode(TEXTS)
+    assert ours.decode_batch(batch) == [theirs.decode(ids) for ids in batch.tolist()]
+    assert all(0 <= start < end <= len(text) for text in TEXTS for start, end in ours.offsets(text))
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"normalizer": {"type": "Transliterate"}}, "normalizer.*Transliterate"),
+        ({"model": {"type": "WordLevel", "vocab": {"a": 0}, "unk_token": "a"}}, "WordLevel"),
+        ({"model": {"type": "BPE", "vocab": {"a": 0}, "merges": ["a b"]}}, "the token 'b'"),
+        ({"model": {"type": "BPE", "vocab": {"a": 0, "b": 0}, "merges": []}}, "several tokens have the id 0"),
+        ({"model": {"type": "BPE", "vocab": {"a": 10**12}, "merges": []}}, "past the limit"),
+        ({"model": {"type": "Unigram", "unk_id": 7, "vocab": [["a", -1]]}}, "the id 7"),
+        ({"model": {"type": "BPE"}}, "'vocab' is missing"),
+    ],
+)
+def test_what_is_not_supported_is_refused_by_name(change, named, tmp_path):
+    path = tmp_path / "tokenizer.json"
+    path.write_text(json.dumps({"model": tiny.bpe_model("ab", []), **change}))
+    with pytest.raises(WordgrainError, match=f"tokenizer.json.*{named}"):
+        Tokenizer.load(path)
