@@ -28,5 +28,5 @@ $(VENV)/.product: pyproject.toml
 	touch $@
 
 $(VENV)/.test $(VENV)/.lint $(VENV)/.benchmark: $(VENV)/.%: $(VENV)/.product
-	$(BIN)/pip install --quiet --editable ".[sentencepiece]" --group $*
+	$(BIN)/pip install --quiet --editable ".[report,sentencepiece]" --group $*
 	touch $@

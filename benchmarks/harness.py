@@ -57,3 +57,34 @@ def print_machine():
     info = Path("/proc/cpuinfo").read_text().splitlines() if Path("/proc/cpuinfo").exists() else []
     model = next((line.partition(":")[2].strip() for line in info if line.startswith("model name")), platform.machine())
     print(f"{model}, Python {platform.python_version()}")
+
+
+ENGLISH_RESOURCES = [
+    "ladec",
+    "morpholex",
+    "morphynet-standin",
+    "dagobert-standin",
+    "unimorph-standin",
+    "unblend",
+    "compoundpiece-standin",
+]
+
+
+def english_data(data):
+    """The arguments of `Benchmark` for the paper's metrics."""
+    folder = data / "subword"
+    return {
+        "morphology": [folder / "morphology" / "en" / f"{name}.tsv.xz" for name in ENGLISH_RESOURCES],
+        "cognitive": folder / "cognitive" / "en.csv.xz",
+        "corpus": folder / "corpus" / "test.jsonl.xz",
+    }
+
+
+def paper_vocabularies(data, size):
+    files = {
+        "bpe": f"bpe_merge_3_{size}.json.xz",
+        "wordpiece": f"wordpiece_5_{size}.json.xz",
+        "unigram": f"unigram_likelihood_2_{size}.json.xz",
+        "sage": f"sage_initunigram_firstspace_10_{size}.vocab.xz",
+    }
+    return {name: data / "subword" / "vocabs" / file for name, file in files.items()}

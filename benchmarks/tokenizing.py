@@ -74,7 +74,7 @@ class Race:
         if name in ENCODING_NAMES or name.endswith(".model"):
             tok = Tokenizer.load(files["json"], pattern=ENCODING_NAMES.get(name))
             tok.export(self.folder / name)
-            pattern = tok._vocabulary.source.get("pattern")
+            pattern = tok.vocabulary.source.get("pattern")
             files |= {"ranks": files["json"], "pattern": pattern} if pattern else {"model": files["json"]}
             files["json"] = str(self.folder / name / "tokenizer.json")
         elif name == "t5":

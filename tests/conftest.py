@@ -1,11 +1,14 @@
 import io
 import shlex
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from wordgrain.cli import main
+from wordgrain.files import home
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -31,3 +34,30 @@ def command(monkeypatch, capfdbinary, tmp_path):
 
     monkeypatch.chdir(tmp_path)
     return run
+
+
+@pytest.fixture
+def mirror(monkeypatch, tmp_path):
+    """A server on loopback in place of the public one. Put bytes in the dict that it gives, by path."""
+    files = {}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            content = next((content for path, content in files.items() if self.path.endswith(path)), None)
+            self.send_response(404 if content is None else 200)
+            self.end_headers()
+            self.wfile.write(content or b"")
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        monkeypatch.setenv("WORDGRAIN_MIRROR", f"http://127.0.0.1:{server.server_port}")
+        # Compiled kernels are shared with the usual home; downloads and models are not.
+        (home() / "kernels").mkdir(parents=True, exist_ok=True)
+        (tmp_path / "home").mkdir()
+        (tmp_path / "home" / "kernels").symlink_to(home() / "kernels")
+        monkeypatch.setenv("WORDGRAIN_HOME", str(tmp_path / "home"))
+        yield files
+        server.shutdown()

@@ -1,7 +1,7 @@
 """Running kernels on several cores."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -27,3 +27,12 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> li
     with ThreadPoolExecutor(len(items) - 1) as pool:
         others = pool.map(function, items[1:])
         return [function(items[0]), *others]
+
+
+def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Work through the items on all cores, and give the results in order."""
+    pool = ThreadPoolExecutor(thread_count(None))
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -146,7 +146,7 @@ def test_a_long_run_without_a_break(method):
     rules = [("z", "z"), ("zz", "zz"), ("Ġ", "Ġ")]
     tokenizer = (
         tiny.bpe(BYTE_SYMBOLS, rules, pre_tokenizer=byte_level(prefix_space=False))
-        .fit(["zzzz   z"])
+        .fit(["zzzz", " " * 8])
         .with_method(method)
     )
     for text in ("z" * 1_000_000, " " * 100_000):

@@ -91,7 +91,7 @@ def test_tokenizer_json(name, added):
     )
     theirs = tokenizers.Tokenizer.from_str(content := theirs.to_str())
     ours = tiny.from_file(json.loads(content))
-    assert (ours._vocabulary.pipeline.family is not None) == is_compiled
+    assert (ours.vocabulary.pipeline.family is not None) == is_compiled
     batch, wanted = ours.encode_batch(TEXTS, parse_special=True, offsets=True), theirs.encode_batch(TEXTS)
     assert batch.tolist() == ours.encode_batch(TEXTS, parse_special=True).tolist() == [one.ids for one in wanted]
     assert ours.decode_batch(batch) == theirs.decode_batch(batch.tolist(), skip_special_tokens=False)

@@ -52,7 +52,7 @@ def assert_matches_library(ours, theirs, texts):
 @pytest.mark.parametrize("name", HUB + PAPER)
 def test_tokenizer_json(name, texts):
     ours, theirs = pair_of(name)
-    assert ours._vocabulary.pipeline.family is not None
+    assert ours.vocabulary.pipeline.family is not None
     assert_matches_library(ours, theirs, texts)
 
 
@@ -127,7 +127,7 @@ def test_a_changed_pattern_is_followed(name):
 def test_sentencepiece(name, texts):
     path = real_vocabulary(name)
     ours, theirs = Tokenizer.load(path), sentencepiece.SentencePieceProcessor(str(path))
-    assert ours._vocabulary.pipeline.family is not None
+    assert ours.vocabulary.pipeline.family is not None
     texts = [*texts, " ".join(texts[:300])]  # Long enough for the library to reset its running score.
     batch = ours.encode_batch(texts, parse_special=True)
     assert_same(texts, batch.tolist(), theirs.encode(texts))
@@ -147,7 +147,7 @@ def exported_pair(name, folder, **changes):
 @pytest.mark.parametrize("name", ["cl100k", "o200k", "mistral.model"])
 def test_exported_files(name, tmp_path):
     original, ours, theirs = exported_pair(name, tmp_path)
-    assert ours._vocabulary.pipeline.family is not None
+    assert ours.vocabulary.pipeline.family is not None
     texts = HARD_INPUTS + awkward_texts(SAMPLES) + corpus("test")[::10] + corpus("multilingual")[::10]
     assert_matches_library(ours, theirs, texts)
     assert_same(texts, *(tokenizer.encode_batch(texts, parse_special=True).tolist() for tokenizer in (ours, original)))
@@ -172,5 +172,5 @@ def test_exported_files(name, tmp_path):
 )
 def test_the_hub_forms_of_qwen_and_llama_2(name, changes, tmp_path):
     _, ours, theirs = exported_pair(name, tmp_path, **changes)
-    assert ours._vocabulary.pipeline.family is not None
+    assert ours.vocabulary.pipeline.family is not None
     assert_matches_library(ours, theirs, HARD_INPUTS + awkward_texts(SAMPLES) + corpus("multilingual")[::3])

@@ -22,7 +22,7 @@ def new_table(*columns: str, title: str | None = None, numbers_from: int | None 
     table.pad_edge = table.show_edge = False
     for index, column in enumerate(columns):
         is_number = numbers_from is not None and index >= numbers_from
-        table.add_column(Text(column), justify="right" if is_number else "left", overflow="fold")
+        table.add_column(plain(column), justify="right" if is_number else "left", overflow="fold")
     return table
 
 

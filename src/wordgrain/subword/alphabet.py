@@ -35,9 +35,19 @@ class Packed(NamedTuple):
     text: Bytes
     bounds: I64
 
+    def select(self, indexes: I64) -> "Packed":
+        return gather(self.text, self.bounds[indexes], self.bounds[indexes + 1] - self.bounds[indexes])
+
     def tolist(self) -> list[bytes]:
         text, bounds = self.text.tobytes(), self.bounds.tolist()
         return [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
+
+
+def gather(text: Bytes, starts: I64, lengths: I64) -> Packed:
+    """These stretches of a text."""
+    bounds = np.r_[0, np.cumsum(lengths)]
+    places = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+    return Packed(np.concatenate([text[places], np.zeros(16, np.uint8)]), bounds)
 
 
 def bounds_of(strings: Sequence[Sized]) -> I64:

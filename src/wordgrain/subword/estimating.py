@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from wordgrain.errors import WordgrainError
-from wordgrain.jit.memory import F64
+from wordgrain.jit.memory import F64, I64
 from wordgrain.subword.alphabet import Packed, pack
-from wordgrain.subword.kernels.lattice import LONGEST_WORD, Lattice, expect_counts, find_edges
+from wordgrain.subword.kernels.lattice import LONGEST_WORD, Lattice, best_paths, expect_counts, find_edges
 from wordgrain.subword.kernels.state import Lexicon
 from wordgrain.threads import map_threads
 
@@ -27,21 +27,29 @@ def make_lattice(lexicon: Lexicon, words: Packed, weights: F64) -> Lattice:
     return lattice
 
 
-def word_shares(lattice: Lattice) -> list[tuple[int, int]]:
+def _word_shares(lattice: Lattice) -> list[tuple[int, int]]:
     """Runs of words with about equally many edges."""
     cuts = lattice.edge_bounds.searchsorted(np.arange(_SHARES) * lattice.edge_bounds[-1] // _SHARES)
     return list(pairwise([*cuts.tolist(), len(lattice.weights)]))
 
 
 def expected_counts(lattice: Lattice, scores: F64) -> F64:
-    by_edge, longest = np.r_[_UNCOVERED_SCORE, scores], int(np.diff(lattice.bounds).max())
+    by_edge, longest = np.r_[_UNCOVERED_SCORE, scores], int(np.diff(lattice.bounds).max(initial=0))
 
     def count_share(share: tuple[int, int]) -> F64:
         counts = np.zeros_like(by_edge)
         expect_counts(lattice, *share, by_edge, counts, np.empty(2 * longest + 2))
         return counts[1:]
 
-    return np.sum(map_threads(count_share, word_shares(lattice)), axis=0)
+    return np.sum(map_threads(count_share, _word_shares(lattice)), axis=0)
+
+
+def best_scores(lattice: Lattice, scores: F64, *, may_be_whole: bool = True) -> tuple[F64, I64]:
+    """Each word's best score, and its number of tokens."""
+    totals, sizes = np.empty(len(lattice.bounds) - 1), np.empty(len(lattice.bounds) - 1, np.int64)
+    scratch = np.empty(2 * int(np.diff(lattice.bounds).max(initial=0)) + 2)
+    best_paths(lattice, np.r_[_UNCOVERED_SCORE, scores], may_be_whole, totals, sizes, scratch)
+    return totals, sizes
 
 
 def log_probabilities(counts: F64) -> F64:

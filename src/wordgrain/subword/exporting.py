@@ -9,7 +9,7 @@ from wordgrain.errors import WordgrainError
 from wordgrain.subword import families
 from wordgrain.subword.alphabet import BYTE_SYMBOLS, SPACE_MARK
 from wordgrain.subword.formats import huggingface, sentencepiece_model, tiktoken_ranks
-from wordgrain.subword.formats.token_lists import NO_WORD_LIMIT, byte_level, tokenizer_file, wordpiece_model
+from wordgrain.subword.formats.token_lists import byte_level, tokenizer_file, wordpiece_model
 from wordgrain.subword.kernels.driver import ALWAYS
 from wordgrain.subword.kernels.state import EACH_RUN, MISSING, SPACES, WHOLE_PRETOKEN
 from wordgrain.subword.methods import Method, path_scores
@@ -100,12 +100,10 @@ def _matching_model(vocabulary: Vocabulary, method: Method, has_dead_ends: bool)
     covers = {"longest_prefix": WHOLE_PRETOKEN, "least_tokens": EACH_RUN, "likelihood": EACH_RUN}.get(method.name)
     if has_dead_ends and (covers is None or (vocabulary.unknown != MISSING and vocabulary.unknown_covers != covers)):
         raise _Inexpressible("that format would treat symbols outside the vocabulary in another way")
-    pieces, limit = _model_pieces(vocabulary), vocabulary.word_limit or NO_WORD_LIMIT
+    pieces, limit = _model_pieces(vocabulary), vocabulary.word_limit
     if method.name == "longest_prefix":
         unknown = "" if vocabulary.unknown == MISSING else pieces[vocabulary.unknown]
         return wordpiece_model(_ids(pieces), unknown=unknown, continuation=vocabulary.continuation, limit=limit)
-    if limit < NO_WORD_LIMIT:
-        raise _Inexpressible("that format cannot keep the limit on a word's length under this method")
     scores = np.resize(path_scores(vocabulary, method), len(pieces)).tolist()
     unknown_id = None if vocabulary.unknown == MISSING else vocabulary.unknown
     return {"type": "Unigram", "unk_id": unknown_id, "vocab": list(zip(pieces, scores, strict=True))}

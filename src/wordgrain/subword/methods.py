@@ -9,7 +9,7 @@ from wordgrain.errors import WordgrainError, choose, shown
 from wordgrain.jit.memory import F64
 from wordgrain.subword.kernels import state
 from wordgrain.subword.tables import Tables
-from wordgrain.subword.vocabulary import Vocabulary
+from wordgrain.subword.vocabulary import NO_WORD_LIMIT, Vocabulary
 
 METHODS = ("longest_prefix", "longest_suffix", "longest_token", "merges", "dropout", "likelihood", "least_tokens")
 DEFAULT_DROPOUT = 0.1
@@ -63,7 +63,7 @@ def path_scores(vocabulary: Vocabulary, method: Method) -> F64:
 
 
 def make_segmenter(vocabulary: Vocabulary, tables: Tables, method: Method) -> state.Segmenter:
-    segmenter = state.Segmenter(lexicon=tables.lexicon)
+    segmenter = state.Segmenter(lexicon=tables.lexicon, word_limit=min(vocabulary.word_limit, NO_WORD_LIMIT))
     if method.dropout:
         segmenter.update(algorithm=state.MERGES, merges=tables.merging.with_dropout(), dropout=method.dropout)
     elif method.name in ("merges", "dropout"):

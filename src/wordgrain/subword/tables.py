@@ -6,7 +6,7 @@ import weakref
 import numpy as np
 
 from wordgrain.jit.memory import I64, aligned_zeros
-from wordgrain.subword.alphabet import Alphabet, unspell
+from wordgrain.subword.alphabet import Alphabet, Packed, unspell
 from wordgrain.subword.kernels import trie
 from wordgrain.subword.kernels.state import MISSING, Lexicon
 from wordgrain.subword.merge_tables import Merging
@@ -36,7 +36,6 @@ class Tables:
             byte_tokens=np.array(vocabulary.byte_tokens, np.int32),
             unknown=vocabulary.unknown,
             unknown_covers=vocabulary.unknown_covers,
-            word_limit=2**62 if vocabulary.word_limit is None else min(vocabulary.word_limit, 2**62),
         )
         if alphabet is Alphabet.BYTES and not (vocabulary.continuation or vocabulary.end_marker):
             single = np.flatnonzero(self.usable & (np.diff(self.spelled.bounds) == 1))
@@ -91,6 +90,15 @@ class Tables:
     @functools.cached_property
     def merging(self) -> Merging:
         return Merging(self._vocabulary, self.lexicon, self.spelled, self.usable)
+
+
+def byte_lexicon(tokens: Packed, kept: I64 | None = None) -> Lexicon:
+    """A lexicon of bare byte strings, or of some of them. A token's id is its index."""
+    ids = np.arange(len(tokens.bounds) - 1) if kept is None else kept
+    keys = trie.TrieKeys(text=tokens.text, starts=tokens.bounds[ids], ends=tokens.bounds[ids + 1])
+    keys.update(roots=np.zeros(len(ids), np.uint8), marked=np.zeros(len(ids), np.uint8), tokens=ids.astype(np.int32))
+    nodes, roots = _build_trie(keys)
+    return Lexicon(trie=nodes, first_root=roots[_FIRST], inner_root=roots[_FIRST])
 
 
 def _build_trie(keys: trie.TrieKeys) -> tuple[I64, list[int]]:

@@ -94,6 +94,13 @@ class Tokenizer:
         scores = fit_scores(tables_of(vocabulary, pipeline.alphabet).lexicon, self.vocab_size, counts)
         return type(self)(vocabulary, replace(self._method, fitted=scores))
 
+    def _with_written_scores(self) -> "Tokenizer":
+        """With a Unigram file's scores to their last digit. That changes only the order within runs like `=====`."""
+        written = self._vocabulary.written_scores
+        if written is None or self._method.fitted is not None:
+            return self
+        return type(self)(self._vocabulary, replace(self._method, fitted=written))
+
     def export(self, folder: PathLike) -> None:
         """Write a folder that `tokenizers` and `AutoTokenizer` load with the same ids, or refuse."""
         write_json(Path(folder, "tokenizer.json"), library_file(self._vocabulary, self._method))
@@ -108,6 +115,11 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         return f"<Tokenizer: {self.vocab_size:,} tokens, {self.method}>"
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """For wordgrain's other parts. Its fields are not a public interface."""
+        return self._vocabulary
 
     @property
     def method(self) -> str:

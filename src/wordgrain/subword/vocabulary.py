@@ -17,6 +17,7 @@ from wordgrain.subword.pipeline import Pipeline
 MAX_TOKENS = 2_000_000
 MAX_MERGES = 4_000_000
 MAX_TOKEN_LENGTH = 4096
+NO_WORD_LIMIT = 2**31 - 1
 
 
 class MergeRules(NamedTuple):
@@ -48,9 +49,10 @@ class Vocabulary:
     byte_fallback: bool = False
     unknown: int = MISSING
     unknown_covers: int = EACH_RUN
-    word_limit: int | None = None
+    word_limit: int = NO_WORD_LIMIT  # WordPiece's, which belongs to its method, longest prefix
 
     scores: F64 | None = None
+    written_scores: F64 | None = None  # where the file's library reads them with less precision
     unknown_score: float | None = None  # by default, 10 below the lowest score
     running_score: bool = False
     merges: MergeRules | None = None

@@ -19,7 +19,7 @@ from wordgrain.lemma.fast.model import (
     save_arrays,
     unpack_words,
 )
-from wordgrain.lemma.fast.network import WIDTH
+from wordgrain.jit.vectors import WIDTH
 
 # The cache's ceiling. Full, it takes about 100 MB; then it starts afresh.
 CACHED_FORMS = 200_000

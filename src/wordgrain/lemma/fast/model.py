@@ -16,7 +16,8 @@ from wordgrain.jit.utf8 import CODE_POINTS
 from wordgrain.lemma.fast import state
 from wordgrain.lemma.fast.characters import TABLE_SIZE, character_table
 from wordgrain.lemma.fast.lexicon import NODE_SIZE, fill_lexicon
-from wordgrain.lemma.fast.network import FIRST_ROW, WIDTH
+from wordgrain.lemma.fast.network import FIRST_ROW
+from wordgrain.jit.vectors import WIDTH
 from wordgrain.subword.alphabet import bounds_of, code_points
 
 ARRAYS_FILE = "model.safetensors.gz"

@@ -80,8 +80,11 @@ def _byte_level_wordpiece(spelled: list[bytes], marker: bytes, adds_space: bool)
 
     def general(ids: list[int]) -> bytes:
         joined = bytearray()
-        for token in ids:
+        for at, token in enumerate(ids):
             opens = is_ambiguous[token] and not _TAKES_PUNCTUATION.search(joined[-4:].decode(errors="replace"))
+            if opens:  # Its first character may be finished only by the next tokens.
+                ahead = b"".join(texts[later] for later in ids[at : at + 4]).decode(errors="replace")
+                opens = bool(_ONLY_PUNCTUATION.fullmatch(ahead[0]))
             joined += spelled[token] if opens else texts[token]
         return bytes(joined).removeprefix(b" " if adds_space else b"")
 

@@ -93,6 +93,7 @@ def _unigram(model: dict[str, Any]) -> dict[str, Any]:
         "pieces": [piece for piece, _ in model["vocab"]],
         "method": "likelihood",
         "scores": np.array([_as_the_library_parses(score) for score in scores.tolist()])[places],
+        "written_scores": scores[places],
         "byte_fallback": bool(model.get("byte_fallback")),
         "unknown": MISSING if model.get("unk_id") is None else model["unk_id"],
     }
@@ -162,9 +163,8 @@ def read(source: dict[str, Any]) -> Vocabulary:
     pipeline = Pipeline(LibrarySteps(*front), library_family(*front, model, fields["pieces"]))
     model_pieces = list(fields["pieces"])
     added = _add_tokens(file.get("added_tokens") or [], fields["pieces"])
-    if fields.get("scores") is not None:
-        extra = len(fields["pieces"]) - len(model_pieces)
-        fields["scores"] = np.r_[fields["scores"], np.zeros(extra)]
+    for name in fields.keys() & {"scores", "written_scores"}:
+        fields[name] = np.r_[fields[name], np.zeros(len(fields["pieces"]) - len(model_pieces))]
     return Vocabulary(
         source=source,
         pipeline=pipeline,

@@ -7,8 +7,8 @@ from typing import Any
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.subword.added import AddedToken
 from wordgrain.subword.alphabet import spell_bytes
+from wordgrain.subword.vocabulary import NO_WORD_LIMIT
 
-NO_WORD_LIMIT = 2**31 - 1
 _BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 

@@ -7,7 +7,7 @@ Token zero stands for a symbol that no token covers. A word's edges are in order
 import math
 
 from wordgrain.jit.compiling import entry, inline, kernel
-from wordgrain.jit.memory import F64, I64, Bytes, Struct
+from wordgrain.jit.memory import F64, I32, I64, Bytes, Struct
 from wordgrain.subword.kernels.state import Lexicon
 from wordgrain.subword.kernels.trie import root_at, step, symbol_end, token_ending
 
@@ -94,3 +94,34 @@ def expect_counts(lattice: Lattice, first: int, past: int, scores: F64, counts: 
         edges = lattice.edges[lattice.edge_bounds[index] : lattice.edge_bounds[index + 1]]
         length = lattice.bounds[index + 1] - lattice.bounds[index]
         _expect_in_word(edges, length, lattice.weights[index], scores, counts, scratch)
+
+
+@entry
+def renumber_edges(lattice: Lattice, words: I64, tokens: I32) -> None:
+    """In place, keep only these words' edges, and give each token + 1 its new number; zero drops its edges."""
+    edges, bounds, count = lattice.edges, lattice.edge_bounds, 0
+    for index in range(len(words)):
+        first, past = bounds[words[index]], bounds[words[index] + 1]
+        bounds[index] = count
+        for at in range(first, past):
+            token = tokens[edges[at] & 0xFFFFFF]
+            edges[count] = edges[at] & ~0xFFFFFF | token
+            count += token != 0
+    bounds[len(words)] = count
+
+
+@entry
+def best_paths(lattice: Lattice, scores: F64, may_be_whole: bool, totals: F64, sizes: I64, scratch: F64) -> None:
+    """Each word's best score, and the number of tokens that reach it. Scores go by token plus one."""
+    for index in range(len(totals)):
+        length = lattice.bounds[index + 1] - lattice.bounds[index]
+        best, size = scratch[: length + 1], scratch[length + 1 :]
+        for at in range(length + 1):
+            best[at], size[at] = IMPOSSIBLE, 0.0
+        best[0] = 0.0
+        for at in range(lattice.edge_bounds[index], lattice.edge_bounds[index + 1]):
+            start, end, token = unpack_edge(lattice.edges[at])
+            score = best[start] + scores[token]
+            if score > best[end] and (may_be_whole or end - start < length):
+                best[end], size[end] = score, size[start] + 1
+        totals[index], sizes[index] = best[length], size[length]

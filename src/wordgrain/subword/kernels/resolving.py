@@ -107,16 +107,16 @@ def _record(work: Work, word: Bytes) -> int:
 @inline
 def _segment(segmenter: Segmenter, work: Work, word: Bytes) -> int:
     lexicon = segmenter.lexicon
-    if len(word) > lexicon.word_limit and count_symbols(lexicon, word, 0, len(word)) > lexicon.word_limit:
-        work.tokens[0], work.ends[0] = MISSING, len(word)
-        return 1
     if segmenter.algorithm == MERGES:
         return merge(segmenter, work, word)
     if segmenter.algorithm == BEST_PATH:
         return best_path(segmenter, work, word)
-    if segmenter.algorithm == LONGEST_PREFIX:
-        return longest_prefix(lexicon, work, word)
-    return longest_token(lexicon, work, word)
+    if segmenter.algorithm != LONGEST_PREFIX:
+        return longest_token(lexicon, work, word)
+    if len(word) > segmenter.word_limit and count_symbols(lexicon, word, 0, len(word)) > segmenter.word_limit:
+        work.tokens[0], work.ends[0] = MISSING, len(word)
+        return 1
+    return longest_prefix(lexicon, work, word)
 
 
 @inline

@@ -49,7 +49,6 @@ class Lexicon(Struct):
     byte_tokens: I32  # for byte fallback; MISSING where there is none
     unknown: int
     unknown_covers: int
-    word_limit: int  # in symbols
 
 
 class MergeTable(Struct):
@@ -64,6 +63,7 @@ class MergeTable(Struct):
 class Segmenter(Struct):
     algorithm: int
     lexicon: Lexicon
+    word_limit: int  # longest prefix: a pretoken of more symbols is unknown
     merges: MergeTable
     whole_first: bool  # whether a pretoken that is one of `wholes` skips merging
     wholes: Lexicon

@@ -1,0 +1,75 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from wordgrain.cli import options
+
+if TYPE_CHECKING:
+    from wordgrain.intrinsic import Results
+
+
+def _show(results: "Results", details: bool) -> None:
+    from wordgrain.cli.display import new_table, plain, show
+    from wordgrain.intrinsic.summary import LEGEND, provenance_lines, reasons, summaries
+
+    tables = []
+    for summary in summaries(results, details=details):
+        tables.append(new_table(*summary.columns, title=summary.title))
+        for above, row in zip([None, *summary.rows], summary.rows, strict=False):
+            cells = [plain(f"{cell.text} ▲", "bold green") if cell.is_best else plain(cell.text) for cell in row]
+            tables[-1].add_row("" if above and above[0] == row[0] else cells[0], *cells[1:])
+    notes = [f"▲ the best value; {LEGEND}", *reasons(results), *provenance_lines(results)]
+    show(*tables, plain("").join(plain(line, "dim").append("\n") for line in notes)[:-1])
+
+
+def run(
+    vocabularies: Annotated[list[str], Argument(metavar="VOCAB...", help="Bundled names, paths or hub names.")],
+    method: Annotated[list[str] | None, Option(help="Only these methods; by default all that apply.")] = None,
+    morphology: Annotated[list[Path] | None, Option(help="Gold segmentations, or a CoNLL-U treebank.")] = None,
+    partial_morphology: Annotated[list[Path] | None, Option(help="Gold that marks only some boundaries.")] = None,
+    cognitive: Annotated[Path | None, Option(help="Reaction times: spelling, lexicality, rt, accuracy.")] = None,
+    corpus: Annotated[Path | None, Option(help="Running text.")] = None,
+    format: Annotated[Literal["table", "csv", "json", "markdown", "latex"], Option()] = "table",
+    details: Annotated[bool, Option("--details", help="Show all tables in the terminal.")] = False,
+    report: Annotated[Path | None, Option(help="Also write an HTML page with plots.")] = None,
+    alpha: Annotated[float, Option(help="The order of Rényi's entropy.")] = 2.5,
+    resamples: Annotated[int, Option(min=0, help="Of the bootstrap.")] = 1000,
+    intervals: Annotated[bool, Option(help="Compute intervals and tests.")] = True,
+    seed: options.Seed = 0,
+    dropout: Annotated[float, Option(help="The rate for the method dropout.")] = 0.1,
+    fit: options.Fit = None,
+    pattern: options.Pattern = None,
+    field: options.Field = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Score vocabularies under each inference method. With no data files, the paper's are downloaded."""
+    from wordgrain.files import refuse_overwriting, write_bytes
+    from wordgrain.intrinsic import Benchmark
+    from wordgrain.intrinsic.formats import WRITERS
+    from wordgrain.intrinsic.report import check_extra, to_html
+    from wordgrain.intrinsic.summary import provenance_lines, reasons
+
+    if report is not None:
+        check_extra()
+        inputs = [*vocabularies, *(morphology or ()), *(partial_morphology or ()), cognitive, corpus, fit]
+        refuse_overwriting(report, [Path(path) for path in inputs if path])
+    results = Benchmark(
+        morphology=morphology or (),
+        partial_morphology=partial_morphology or (),
+        cognitive=cognitive,
+        corpus=corpus,
+        alpha=alpha,
+        resamples=resamples if intervals else 0,
+        seed=seed,
+        field=field,
+        encoding=encoding,
+    ).run(vocabularies, methods=method, dropout=dropout, fit=fit, pattern=pattern, verbose=True)
+    if report is not None:
+        write_bytes(report, to_html(results).encode())
+    if format == "table":
+        _show(results, details)
+        return
+    write_bytes("-", WRITERS[format](results).encode())
+    for line in [*reasons(results), *provenance_lines(results)] if format == "csv" else ():  # It has no place for them.
+        options.note(line)

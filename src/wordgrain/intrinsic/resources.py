@@ -1,0 +1,190 @@
+"""Reading the benchmark's data: gold segmentations, reaction times and a corpus."""
+
+import ast
+import functools
+import math
+import re
+import sys
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from wordgrain.conllu import read_sentences
+from wordgrain.downloads import download
+from wordgrain.errors import WordgrainError, shown
+from wordgrain.files import place, uncompressed
+from wordgrain.jit.memory import F64
+from wordgrain.lemma.alignment import longest_shared
+from wordgrain.reading import InputOptions, format_by_extension
+from wordgrain.records import read_texts
+from wordgrain.tables import named_cells, open_table
+
+_KNOWN_EXTENSIONS = {".json", ".vocab", ".model", ".tiktoken"}
+_PAPER_COLUMNS = ["Word", "Gold_standard_segmentation", "Origin"]
+_PLAIN_LIST = re.compile(r"\['[^'\\]*'(?:, '[^'\\]*')*\]")
+_SHORTEST_STEM = 3
+
+_PAPER = "MeLeLBGU/tokenizers_intrinsic_benchmark", "ccc84ea9f5e37bb5c4e22982e391943c48d5cd85"
+PAPER_FILES = {
+    "Resources/en/ling/combined_resources.csv": "880aab0797ab026fca51cb77e6578b9ae9bd4f83",
+    "Resources/en/cog/en.csv": "4a0af8ab1ba03d85704ebda278b835ce403de054",
+    "Resources/en/Static/minipile_test/minipile.txt": "10a21047137faa0f95bebe11060c04fcd6923c66",
+}
+_PAPER_LICENCES = f"""\
+wordgrain: using the data of Uzan, Schmidt, Tanner and Pinter, from {_PAPER[0]} (MIT).
+The sets keep their own licences: LADEC CC BY-NC 4.0, MorphoLex CC BY-NC-SA 4.0, UnBlend GPL-3.0, MorphyNet and
+UniMorph CC BY-SA 3.0, DagoBERT none stated. CompoundPiece, the British Lexicon Project and MiniPile have their own terms."""
+
+
+def paper_files() -> list[Path]:
+    """The paper's gold segmentations, reaction times and corpus."""
+    print(_PAPER_LICENCES, file=sys.stderr)
+    return [download(*_PAPER, path, blob) for path, blob in PAPER_FILES.items()]
+
+
+def short_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's name without its known extensions, with as many parent folders as tell it from the others."""
+
+    def parts(path: Path) -> tuple[str, ...]:
+        bare = uncompressed(path.absolute())
+        is_known = bare.suffix.lower() in _KNOWN_EXTENSIONS or format_by_extension(bare)
+        return (bare.with_suffix("") if is_known else bare).parts
+
+    whole = list(map(parts, paths))
+    names = []
+    for index, own in enumerate(whole):
+        others = whole[:index] + whole[index + 1 :]
+        depths = (depth for depth in range(1, len(own)) if all(other[-depth:] != own[-depth:] for other in others))
+        depth = next(depths, 0)
+        names.append("/".join(own[-depth:]) if depth else str(paths[index]))
+    if len(set(names)) < len(names):
+        raise WordgrainError(f"{max(names, key=names.count)} is given twice; give it once")
+    return names
+
+
+@dataclass(eq=False)
+class Gold:
+    """Words and their morphs. Partial gold marks only some of a word's boundaries."""
+
+    name: str
+    words: list[str]
+    morphs: list[list[str]]
+    is_partial: bool = False
+
+
+def _parse_list(text: str) -> list[str] | None:
+    if _PLAIN_LIST.fullmatch(text):
+        return text[2:-2].split("', '")
+    try:
+        morphs = ast.literal_eval(text[:2000])
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
+    return morphs if isinstance(morphs, list) and morphs and all(type(morph) is str for morph in morphs) else None
+
+
+def _read_paper_layout(path: Path, rows: Iterable[tuple[int, list[str]]], is_partial: bool) -> list[Gold]:
+    golds: dict[str, Gold] = {}
+    for line, (word, listed, origin) in rows:
+        if (morphs := _parse_list(listed)) is None:
+            raise WordgrainError(
+                f"{place(path, line)}: {shown(listed)} is not a list of morphs like ['fly', 'swatter']"
+            )
+        if word:
+            gold = golds.get(origin) or golds.setdefault(origin, Gold(origin, [], [], is_partial))
+            gold.words.append(word)
+            gold.morphs.append(morphs)
+    return list(golds.values())
+
+
+def _affix_cuts(form: str, lemma: str) -> list[str]:
+    """The form cut on each side of the stem that its edit script keeps, where the script strips an affix."""
+    small, lemma = form.lower(), lemma.lower()
+    if not form.isalpha() or len(small) != len(form) or len(form) * len(lemma) > 10_000:
+        return [form]
+    start, in_lemma, length = longest_shared(small, lemma)
+    if length < min(_SHORTEST_STEM, max(len(lemma), 2)) or 2 * length < len(lemma) or in_lemma:
+        return [form]
+    return list(filter(None, [form[:start], form[start : start + length], form[start + length :]]))
+
+
+def _read_treebank(path: Path, name: str, options: InputOptions) -> Gold:
+    nfc = functools.partial(unicodedata.normalize, "NFC")
+    sentences = read_sentences(path, options)
+    pairs = dict.fromkeys(pair for one in sentences for pair in zip(one.forms, one.lemmas, strict=True))
+    cut = dict.fromkeys(tuple(_affix_cuts(nfc(form), nfc(lemma))) for form, lemma in pairs if lemma)
+    morphs = [list(parts) for parts in cut if len(parts) > 1]
+    return Gold(name, list(map("".join, morphs)), morphs, is_partial=True)
+
+
+def read_gold(path: Path, name: str, is_partial: bool, options: InputOptions) -> list[Gold]:
+    if format_by_extension(path) == "conllu":
+        return [_read_treebank(path, name, options)]
+    table = open_table(path, _PAPER_COLUMNS, options, needs_header=False)
+    if table.header is not None:
+        return _read_paper_layout(path, named_cells(path, table), is_partial)
+    gold, headings = Gold(name, [], [], is_partial), 0
+    for line, (word, segments) in named_cells(
+        path, open_table(path, ["word", "segments"], options, needs_header=False)
+    ):
+        morphs = segments.split()
+        if word and "".join(morphs).lower() == word.lower():
+            gold.words.append(word)
+            gold.morphs.append(morphs)
+        elif gold.words or (headings := headings + 1) > 1 or word.lower() not in ("word", "form", "token"):
+            raise WordgrainError(
+                f"{place(path, line)}: the segments {shown(segments)} do not spell {shown(word)}; fix the row"
+            )
+    if not gold.words:
+        raise WordgrainError(f"{place(path)}: it has no rows of a word and its segments")
+    return [gold]
+
+
+@dataclass(eq=False)
+class Stimuli:
+    """The words, or the nonwords, of a lexical decision study."""
+
+    spellings: list[str]
+    times: F64
+    accuracies: F64
+
+
+def _number(cell: str, where: str) -> float:
+    if cell.lower() in ("", "na", "n/a", "nan"):
+        return math.nan
+    try:
+        value = float(cell.replace(",", ".").removesuffix("%")) / (100 if cell.endswith("%") else 1)
+    except ValueError:
+        value = math.inf
+    if math.isinf(value):
+        raise WordgrainError(f"{where}: {shown(cell)} is not a number; write it without grouping or units")
+    return value
+
+
+def read_stimuli(path: Path, options: InputOptions) -> dict[str, Stimuli]:
+    """Rows that lack a value are dropped."""
+    groups = defaultdict(list)
+    table = open_table(path, ["spelling", "lexicality", "rt", "accuracy"], options)
+    for line, (spelling, kind, *cells) in named_cells(path, table):
+        where = f"{path}, line {line}"
+        if kind.upper() not in ("W", "N", ""):
+            raise WordgrainError(f"{where}: the lexicality {shown(kind)} is neither W nor N")
+        if re.fullmatch(r"[1-9],\d{3}", cells[0]):
+            raise WordgrainError(f"{where}: the time {cells[0]} may have a decimal comma or grouping; write it without")
+        time, accuracy = (_number(cell, where) for cell in cells)
+        if spelling and not math.isnan(time + accuracy):
+            groups[kind.upper()].append((spelling, time, accuracy))
+    return {
+        name: Stimuli([row[0] for row in groups[kind]], *(np.array([row[at] for row in groups[kind]]) for at in (1, 2)))
+        for name, kind in (("words", "W"), ("nonwords", "N"))
+    }
+
+
+def read_lines(path: Path, options: InputOptions) -> Iterator[list[str]]:
+    """Each document's lines, every one with its newline. In plain text, each line is a document."""
+    is_plain = options.format_of(path) == "text"
+    for text in read_texts([path], options):
+        yield [f"{line}\n" for line in (text.removesuffix("\n") if is_plain else text).split("\n")]
