@@ -85,6 +85,13 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path]) -> None:
         raise WordgrainError(f"{output}: it is also an input, which would be lost; write to another file")
 
 
+def check_writable(path: Path) -> None:
+    """Fail before a long job whose result could not be kept."""
+    existing = next(folder for folder in path.absolute().parents if folder.exists())
+    if path.is_dir() or not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise WordgrainError(f"{path}: cannot write a file there; choose another place")
+
+
 @contextmanager
 def writing(path: PathLike | None) -> Iterator[BinaryIO]:
     """Write to standard output (None or `-`), or to a file that appears only once it is complete.

@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 import wordgrain
-from wordgrain.cli import detokenize, explain, lemma_eval, lemma_train, lemmatize, tokenize, vocab_bench, vocab_export
+from wordgrain.cli import (
+    detokenize,
+    explain,
+    lemma_eval,
+    lemma_train,
+    lemmatize,
+    tokenize,
+    vocab_bench,
+    vocab_export,
+    vocab_train,
+)
 
 _SETTINGS = {"no_args_is_help": True, "pretty_exceptions_enable": False, "rich_markup_mode": "markdown"}
 app = typer.Typer(**_SETTINGS, context_settings={"help_option_names": ["-h", "--help"]})  # type: ignore[arg-type]
@@ -17,7 +27,7 @@ vocab = typer.Typer(**_SETTINGS, help="Train, benchmark and export vocabularies.
 for _group, _modules in {
     app: (explain, lemmatize, tokenize, detokenize),
     lemma: (lemma_train, lemma_eval),
-    vocab: (vocab_bench, vocab_export),
+    vocab: (vocab_train, vocab_bench, vocab_export),
 }.items():
     for _module in _modules:
         _group.command(_module.__name__.rpartition(".")[2].rpartition("_")[2])(_module.run)

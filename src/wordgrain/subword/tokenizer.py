@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
@@ -31,6 +31,7 @@ from wordgrain.subword.workspace import SMALL_TEXT
 from wordgrain.threads import thread_count
 
 Ids: TypeAlias = Sequence[int] | np.ndarray[Any, np.dtype[np.integer]]
+Corpus: TypeAlias = PathLike | Iterable[PathLike]
 _ONE_TEXT = OPENS | CLOSES, OPENS | CLOSES | WITH_TEMPLATE
 
 
@@ -79,6 +80,50 @@ class Tokenizer:
             if method is not None or dropout is not None:
                 own = choose_method(vocabulary, own.name if method is None else method, dropout, own.fitted)
             return cls(vocabulary, own)
+
+    @overload
+    @classmethod
+    def train(cls, texts: Corpus, algorithm: str = ..., size: int = ..., **options: Any) -> "Tokenizer": ...
+
+    @overload
+    @classmethod
+    def train(cls, texts: Corpus, algorithm: str, size: Sequence[int], **options: Any) -> list["Tokenizer"]: ...
+
+    @classmethod  # type: ignore[misc]
+    def train(
+        cls,
+        texts: Corpus,
+        algorithm: str = "grain",
+        size: int | Sequence[int] = 32768,
+        *,
+        special_tokens: Sequence[str] = (),
+        prefix_space: bool = False,
+        seed: int = 0,
+        sample_lines: int = 1_000_000,
+        field: str | None = None,
+        encoding: str = "utf-8",
+        verbose: bool = False,
+    ) -> "Tokenizer | list[Tokenizer]":
+        """Train a byte-level vocabulary on texts or files, by `grain`, `bpe`, `wordpiece`, `unigram` or `sage`.
+
+        Several sizes give a list. `prefix_space` gives the tokenizer paper's pipeline; without it, any text
+        round-trips exactly. `seed` and `sample_lines` concern `sage` alone.
+        """
+        from wordgrain.reading import InputOptions
+        from wordgrain.subword import training
+
+        trained = training.train(
+            texts,
+            algorithm,
+            size if isinstance(size, Sequence) else [size],
+            special_tokens=special_tokens,
+            prefix_space=prefix_space,
+            seed=seed,
+            sample_lines=sample_lines,
+            options=InputOptions(field=field, encoding=encoding),
+            verbose=verbose,
+        )
+        return [cls(*one) for one in trained] if isinstance(size, Sequence) else cls(*trained[0])
 
     def with_method(self, method: str, *, dropout: float | None = None) -> "Tokenizer":
         """A new tokenizer that shares this vocabulary."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordgrain.jit.memory import F32, I64, aligned_zeros
+from wordgrain.jit.vectors import WIDTH
 from wordgrain.lemma.fast import running, state
 from wordgrain.lemma.fast.model import (
     ARRAYS_FILE,
@@ -19,7 +20,6 @@ from wordgrain.lemma.fast.model import (
     save_arrays,
     unpack_words,
 )
-from wordgrain.jit.vectors import WIDTH
 
 # The cache's ceiling. Full, it takes about 100 MB; then it starts afresh.
 CACHED_FORMS = 200_000

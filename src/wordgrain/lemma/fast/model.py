@@ -13,11 +13,11 @@ from wordgrain.errors import WordgrainError
 from wordgrain.files import read_bytes, write_bytes
 from wordgrain.jit.memory import F32, I8, I32, I64, U32, aligned_zeros, element_type
 from wordgrain.jit.utf8 import CODE_POINTS
+from wordgrain.jit.vectors import WIDTH
 from wordgrain.lemma.fast import state
 from wordgrain.lemma.fast.characters import TABLE_SIZE, character_table
 from wordgrain.lemma.fast.lexicon import NODE_SIZE, fill_lexicon
 from wordgrain.lemma.fast.network import FIRST_ROW
-from wordgrain.jit.vectors import WIDTH
 from wordgrain.subword.alphabet import bounds_of, code_points
 
 ARRAYS_FILE = "model.safetensors.gz"

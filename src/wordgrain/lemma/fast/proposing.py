@@ -205,8 +205,6 @@ def _prior(lexicon: Lexicon, analysis: Analysis, index: int) -> float:
     chance = analysis.proposal_chances[index] + _LEAST_CHANCE
     if row[SHARED]:  # A lemma that the form nearly starts with is likely even if no script leads to it.
         chance += 0.02 / (1 + max(row[LENGTH] - row[SHARED], 0)) ** 3 / (1 + analysis.length - row[SHARED])
-    if row[SEEN] == total(lexicon.nodes, analysis.form_node) and analysis.cased_node and row[TAIL] == NO_SCRIPT:
-        return _SEEN_BONUS + 2 * _PRIOR_RANGE  # No script explains the form's only lemma, so none can vie with it.
     if row[SEEN]:
         return _SEEN_BONUS + math.log(row[SEEN] * (chance + 0.5))
     return math.log(chance) + (_KNOWN_BONUS if row[LEMMA_NODE] else 0.0)
@@ -245,6 +243,8 @@ def propose(lexicon: Lexicon, analysis: Analysis) -> int:
         lemma, tokens = tally(nodes, analysis.form_node, slot)
         if tokens:
             _propose_lemma(lexicon, analysis, lemma)[SEEN] += tokens
+    if analysis.proposal_count == 1 and analysis.cased_node:  # Guessing would mend as many lemmas as it spoils.
+        return _rank(lexicon, analysis)
     least = 0.02 if is_well_known else _LEAST_CHANCE / 100
     _propose_edits(lexicon, analysis, keys[:suffixes], keys[suffixes : suffixes + starts], least)
     _propose_relatives(lexicon, analysis, keys[suffixes + starts : suffixes + starts + stems])

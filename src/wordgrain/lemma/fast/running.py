@@ -10,8 +10,8 @@ from wordgrain.jit.compiling import inline, kernel, locked_entry
 from wordgrain.jit.machine import copy, prefetch
 from wordgrain.jit.memory import F32, F64, I8, I64, U32, Struct
 from wordgrain.jit.strings import NOT_A_STRING, character_at, inspect_string
-from wordgrain.lemma.fast.characters import MAY_COMPOSE, has_flag, plain
 from wordgrain.jit.vectors import WIDTH, add_row, clear_row, dot
+from wordgrain.lemma.fast.characters import MAY_COMPOSE, has_flag, plain
 from wordgrain.lemma.fast.features import (
     analyse,
     candidate_text,

@@ -10,12 +10,12 @@ from itertools import pairwise
 import numpy as np
 
 from wordgrain.jit.memory import F32, I8, I64, aligned_zeros
+from wordgrain.jit.vectors import WIDTH
 from wordgrain.lemma.fast import fitting, state
 from wordgrain.lemma.fast.characters import learn_lower_cases, learn_plain_forms
 from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.fast.model import Network, WordList, new_analysis, pack_words
 from wordgrain.lemma.fast.network import BIAS_ROW, FIRST_ROW, GATE_ROW
-from wordgrain.jit.vectors import WIDTH
 from wordgrain.lemma.fast.word_list import make_word_list
 
 Sentence = Sequence[tuple[str, str | None]]

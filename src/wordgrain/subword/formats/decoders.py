@@ -4,18 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import regex
-
 from wordgrain.subword.alphabet import Alphabet, unspell
 from wordgrain.subword.decoding import Decoding
 from wordgrain.subword.families import members
+from wordgrain.subword.kernels.splitting import LETTER, NUMBER, WHITE
 from wordgrain.subword.pipeline import library_parts
+from wordgrain.subword.unicode_tables import character_classes
 
 _BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _STRIP_ONE_SPACE = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
-# A character after which GPT-2's pattern keeps punctuation in the same pretoken.
-_TAKES_PUNCTUATION = regex.compile(r"(?r)(?:[^\s\p{L}\p{N}]| )\Z")
-_ONLY_PUNCTUATION = regex.compile(r"[^\s\p{L}\p{N}]*")
 
 
 def byte_level_texts(pieces: Sequence[str]) -> list[bytes]:
@@ -70,21 +67,27 @@ def _with_decoder(setting: dict[str, Any], pieces: Sequence[str]) -> Decoding:
     return Decoding(texts=[None] * len(pieces), general=general)
 
 
+def _is_punctuation(text: str) -> bool:
+    """To GPT-2's pattern."""
+    return not any(character_classes()[ord(character)] & (LETTER | NUMBER | WHITE) for character in text)
+
+
 def _byte_level_wordpiece(spelled: list[bytes], marker: bytes, adds_space: bool) -> Decoding:
     """`###` is a pretoken's first piece or a later `#`. Only what stands before it can tell which."""
     texts = [text.removeprefix(marker) or text for text in spelled]
     is_ambiguous = [
-        text != whole and bool(_ONLY_PUNCTUATION.fullmatch(whole.decode(errors="replace")))
+        text != whole and _is_punctuation(whole.decode(errors="replace"))
         for text, whole in zip(texts, spelled, strict=True)
     ]
 
     def general(ids: list[int]) -> bytes:
         joined = bytearray()
         for at, token in enumerate(ids):
-            opens = is_ambiguous[token] and not _TAKES_PUNCTUATION.search(joined[-4:].decode(errors="replace"))
-            if opens:  # Its first character may be finished only by the next tokens.
-                ahead = b"".join(texts[later] for later in ids[at : at + 4]).decode(errors="replace")
-                opens = bool(_ONLY_PUNCTUATION.fullmatch(ahead[0]))
+            opens = False
+            if is_ambiguous[token]:  # Its first character may be finished only by the next tokens.
+                before = joined[-4:].decode(errors="replace")[-1:] or "\n"
+                ahead = b"".join(texts[later] for later in ids[at : at + 4]).decode(errors="replace")[0]
+                opens = _is_punctuation(ahead) and before != " " and not _is_punctuation(before)
             joined += spelled[token] if opens else texts[token]
         return bytes(joined).removeprefix(b" " if adds_space else b"")
 

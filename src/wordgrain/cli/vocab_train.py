@@ -1,0 +1,61 @@
+import warnings
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from wordgrain.cli import options
+
+
+def _path_for(output: Path, size: int) -> Path:
+    """`vocab.json.gz` gives `vocab-8000.json.gz`."""
+    from wordgrain.files import uncompressed
+
+    stem = uncompressed(output).stem
+    return output.with_name(f"{stem}-{size}{output.name.removeprefix(stem)}")
+
+
+def run(
+    corpus: Annotated[list[Path], Argument(help="Files or folders of text; - for standard input.")],
+    output: Annotated[Path, Option("-o", "--output", help="With several sizes, each is added to the name.")],
+    algorithm: Annotated[Literal["bpe", "wordpiece", "unigram", "sage", "grain"], Option()] = "grain",
+    size: Annotated[list[int], Option(help="Tokens, special ones included. May be repeated.")] = [32768],  # noqa: B006
+    special_token: Annotated[
+        list[str] | None, Option("--special-token", "--special-tokens", help="May be repeated.")
+    ] = None,
+    prefix_space: Annotated[bool, Option(help="Put a space before each text, as the tokenizer paper does.")] = False,
+    seed: options.Seed = 0,
+    sample_lines: Annotated[int, Option(min=1, help="For sage: how many lines it learns from.")] = 1_000_000,
+    input_format: options.InputFormat = None,
+    field: options.Field = None,
+    unit: options.Unit = "line",
+    encoding: options.Encoding = "utf-8",
+    on_error: options.OnError = "stop",
+) -> None:
+    """Train a byte-level vocabulary. An interrupted sage run resumes when it is started again."""
+    from wordgrain import Tokenizer
+    from wordgrain.files import check_writable, refuse_overwriting
+    from wordgrain.reading import InputOptions, expand
+    from wordgrain.records import read_texts
+
+    paths, reader = expand(corpus), InputOptions(input_format, field, unit, encoding, on_error == "skip")
+    targets = [_path_for(output, one) if len(size) > 1 else output for one in size]
+    for target in targets:
+        refuse_overwriting(target, paths)
+        check_writable(target)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: options.note(str(message))
+        tokenizers = Tokenizer.train(
+            read_texts(paths, reader),
+            algorithm,
+            size,
+            special_tokens=special_token or (),
+            prefix_space=prefix_space,
+            seed=seed,
+            sample_lines=sample_lines,
+            verbose=True,
+        )
+    for tokenizer, target in zip(tokenizers, targets, strict=True):
+        tokenizer.save(target)
+        options.note(f"wrote {target}: {tokenizer.vocab_size:,} tokens")
+    options.report_skipped(reader)

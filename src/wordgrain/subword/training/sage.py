@@ -1,0 +1,172 @@
+"""SaGe 2.0 (Yehezkel and Pinter 2023): shrink a large Unigram vocabulary by a skip-gram objective.
+
+Tokens keep their ids throughout, so that a step without new embeddings still reads the right vectors.
+"""
+
+import hashlib
+import io
+import random
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from wordgrain.errors import WordgrainError
+from wordgrain.files import home, write_bytes
+from wordgrain.jit.memory import F32, F64
+from wordgrain.subword.alphabet import Packed, pack
+from wordgrain.subword.kernels.ablation import REACH, Sample, ablate_lines, tokenize_lines
+from wordgrain.subword.kernels.skipgram import STRIDE
+from wordgrain.subword.tables import byte_lexicon
+from wordgrain.subword.training import unigram
+from wordgrain.subword.training.embedding import embed, line_runs
+from wordgrain.subword.training.unigram import BYTES, Scored
+from wordgrain.threads import map_on_cores
+
+# The authors' schedule, and below it the same steps.
+_SCHEDULE = (
+    262144,
+    229376,
+    196608,
+    163840,
+    131072,
+    98304,
+    65536,
+    57344,
+    49152,
+    40960,
+    32768,
+    16384,
+    8192,
+    4096,
+    2048,
+    1024,
+)
+_RETRAIN_AT = (131072, 65536, 49152, 40960, 32768, 16384, 8192, 4096, 2048, 1024)
+# Ablating within a run of one symbol can reach to the end of the line, so longer lines are cut.
+_LONGEST_LINE = 1 << 14
+_TOKENS_AT_ONCE = 500_000
+
+
+class LineSampler:
+    """Keeps a uniform sample of the lines of the texts that pass through it."""
+
+    def __init__(self, size: int, seed: int) -> None:
+        self._size, self._random, self._seen = size, random.Random(seed), 0
+        self._lines: list[str] = []
+
+    def passing(self, texts: Iterable[str]) -> Iterator[str]:
+        for text in texts:
+            yield text
+            stream = io.StringIO(text if isinstance(text, str) else "", newline="\n")
+            while line := stream.readline(_LONGEST_LINE):
+                self._seen += 1
+                if len(self._lines) < self._size:
+                    self._lines.append(line)
+                elif (at := self._random.randrange(self._seen)) < self._size:
+                    self._lines[at] = line
+
+    def shuffled(self) -> Packed:
+        self._random.shuffle(self._lines)
+        return pack([line.encode() for line in self._lines])
+
+
+def tokenized(lines: Packed, tokens: Packed, is_working: np.ndarray) -> Sample:
+    sample = Sample(lexicon=byte_lexicon(tokens, np.flatnonzero(is_working)), text=lines.text, bounds=lines.bounds)
+    sample.update(
+        lengths=np.diff(tokens.bounds),
+        tokens=np.empty(len(lines.text), np.int32),
+        line_ends=np.zeros_like(lines.bounds),
+    )
+    tokenize_lines(sample)
+    sample.tokens = sample.tokens[: sample.line_ends[-1]]
+    return sample
+
+
+def ablation_losses(sample: Sample, vectors: F32) -> F64:
+    """Summed in runs that do not depend on the number of cores."""
+    room = int(np.diff(sample.bounds).max()) + 2 * REACH
+
+    def ablate(run: tuple[int, int]) -> F64:
+        losses = np.zeros(len(sample.lengths))
+        ablate_lines(sample, vectors, *run, losses, np.empty(room, np.int32))
+        return losses
+
+    return sum(map_on_cores(ablate, line_runs(sample.line_ends, _TOKENS_AT_ONCE)), np.zeros(len(sample.lengths)))
+
+
+def _checkpoint_path(counts: dict[bytes, int], lines: Packed, settings: object) -> Path:
+    """Named after all that decides the result, so that only the same run resumes from it."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for array in (*pack(list(counts)), np.array(list(counts.values())), *lines):
+        digest.update(array.tobytes())
+    return home() / "checkpoints" / f"sage-{digest.hexdigest()[:24]}.safetensors"
+
+
+class _Run:
+    """The state between steps, which is what a checkpoint holds."""
+
+    def __init__(self, path: Path, start: Callable[[], Scored]) -> None:
+        self._path = path
+        self.state: dict[str, np.ndarray] = {}
+        with suppress(OSError, safetensors.SafetensorError):
+            self.state = safetensors.numpy.load(path.read_bytes())
+        if not self.state:
+            tokens, scores = start()
+            self.state = {**pack(tokens)._asdict(), "scores": scores, "is_working": np.ones(len(tokens), bool)}
+            self.state |= {"vectors": np.zeros((0, STRIDE), np.float32), "is_stale": np.array(True)}
+            self.save()
+        self.tokens = Packed(self.state["text"], self.state["bounds"])
+
+    def save(self) -> None:
+        with suppress(WordgrainError):  # With nowhere to write, training goes on without.
+            write_bytes(self._path, safetensors.numpy.save(self.state))
+
+    def shrink(self, lines: Packed, size: int, seed: int, report: Callable[[float], None]) -> None:
+        """Keep `size` active tokens, or all of them if there are no more. Inactive ones may yet become active."""
+        state, sample = self.state, tokenized(lines, self.tokens, self.state["is_working"])
+        is_active = np.bincount(sample.tokens, minlength=len(sample.lengths)) > 0
+        is_active[:BYTES] = True
+        if (excess := int(is_active.sum()) - size) > 0:
+            if state["is_stale"]:
+                generator = np.random.default_rng([seed, size])
+                state["vectors"] = embed(sample.tokens, sample.line_ends, len(is_active), generator, report)
+            candidates = BYTES + np.flatnonzero(is_active[BYTES:])
+            dropped = candidates[
+                np.argsort(ablation_losses(sample, state["vectors"])[candidates], kind="stable")[:excess]
+            ]
+            is_active[dropped] = state["is_working"][dropped] = False
+        state[f"size {size}"] = is_active
+        state["is_stale"] = np.array(size in _RETRAIN_AT or bool(excess <= 0 and state["is_stale"]))
+        self.save()
+
+    def result(self, size: int) -> Scored:
+        kept = np.flatnonzero(self.state[f"size {size}"])
+        return Scored(self.tokens.select(kept).tolist(), self.state["scores"][kept])
+
+
+def _starting_vocabulary(counts: dict[bytes, int], size: int, target: int) -> Scored:
+    """Not padded to `size` with substrings that Unigram has no use for: longest prefix would use them."""
+    model = unigram.model_of(counts)
+    unigram.shrink(model, [size], lambda _: None)
+    model.estimate()
+    model.drop_unused(target)
+    return model.scored()
+
+
+def train(
+    counts: dict[bytes, int], lines: Packed, sizes: list[int], seed: int, report: Callable[[float], None]
+) -> list[Scored]:
+    """`sizes` fall. The tokens keep the scores of the Unigram vocabulary that they started in."""
+    first = max(_SCHEDULE[0], 2 * sizes[0])
+    schedule = sorted({*sizes, *(size for size in _SCHEDULE if sizes[-1] < size < first)}, reverse=True)
+    path = _checkpoint_path(counts, lines, (schedule, seed))
+    run = _Run(path, lambda: _starting_vocabulary(counts, first, sizes[0]))
+    for step, size in enumerate(schedule):
+        if f"size {size}" not in run.state:
+            run.shrink(lines, size, seed, lambda share, step=step: report((step + share) / len(schedule)))  # type: ignore[misc]
+    with suppress(OSError):
+        path.unlink()
+    return list(map(run.result, sizes))

@@ -1,0 +1,105 @@
+"""Unigram training (Kudo 2018): estimate by EM, drop the tokens that are missed least, and repeat."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wordgrain.jit.memory import F64
+from wordgrain.subword.alphabet import Packed, pack
+from wordgrain.subword.estimating import best_scores, expected_counts, log_probabilities, make_lattice
+from wordgrain.subword.kernels.lattice import renumber_edges
+from wordgrain.subword.tables import byte_lexicon
+from wordgrain.subword.training.substrings import common_substrings
+
+BYTES = 256
+_SHRINK = 0.7
+_ROUNDS_PER_STEP = 2
+# A longer pretoken is noise, such as base 64, and only this much of it is learned from.
+LONGEST_WORD = 256
+
+
+class Scored(NamedTuple):
+    """Tokens, the 256 bytes first, with their log probabilities."""
+
+    tokens: list[bytes]
+    scores: F64
+
+
+class Model:
+    """A shrinking set of tokens over weighted words. The 256 bytes come first, and always stay."""
+
+    def __init__(self, words: Packed, weights: F64, tokens: Packed, counts: F64) -> None:
+        self.tokens, self.counts = tokens, counts
+        lexicon = byte_lexicon(tokens)
+        self.in_words = make_lattice(lexicon, words, weights)
+        self._in_tokens = make_lattice(lexicon, tokens, np.ones(len(counts)))
+
+    @classmethod
+    def from_substrings(cls, words: Sequence[bytes], weights: F64, repeats: np.ndarray) -> "Model":
+        packed = pack([word[:LONGEST_WORD] for word in words])
+        tokens, totals = common_substrings(packed, weights, repeats)
+        return cls(packed, weights, tokens, totals * np.diff(tokens.bounds))
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def scores(self) -> F64:
+        return log_probabilities(self.counts)
+
+    def estimate(self, rounds: int = _ROUNDS_PER_STEP) -> None:
+        for _ in range(rounds):
+            self.counts = expected_counts(self.in_words, self.scores)
+
+    def splits(self) -> tuple[F64, np.ndarray]:
+        """For each token, the score of its text as other tokens, and how many those are."""
+        return best_scores(self._in_tokens, self.scores, may_be_whole=False)
+
+    def losses(self) -> F64:
+        """The log likelihood that would be lost if a token's occurrences were split into other tokens."""
+        return self.counts * (self.scores - self.splits()[0])
+
+    def keep(self, is_kept: np.ndarray) -> None:
+        is_kept[:BYTES] = True
+        kept, numbers = np.flatnonzero(is_kept), np.r_[0, np.cumsum(is_kept) * is_kept].astype(np.int32)
+        renumber_edges(self.in_words, np.arange(len(self.in_words.weights)), numbers)
+        renumber_edges(self._in_tokens, kept, numbers)
+        self.tokens, self.counts = self.tokens.select(kept), self.counts[kept]
+        self._in_tokens.bounds = self.tokens.bounds
+
+    def keep_best(self, worth: F64, size: int) -> None:
+        is_kept = np.zeros(len(self), bool)
+        is_kept[BYTES + np.argsort(-worth[BYTES:], kind="stable")[: size - BYTES]] = True
+        self.keep(is_kept)
+
+    def drop_unused(self, size: int) -> None:
+        """Drop tokens that hardly occur, but leave `size`."""
+        self.keep_best(self.counts, max(size, BYTES + int((self.counts[BYTES:] >= 0.5).sum())))
+
+    def scored(self) -> Scored:
+        return Scored(self.tokens.tolist(), self.scores)
+
+
+def shrink(model: Model, sizes: list[int], report: Callable[[float], None]) -> list[Scored]:
+    """`sizes` fall. A result is smaller if the corpus has too few common substrings."""
+    results = []
+    model.estimate()
+    first = len(model)
+    for size in sizes:
+        while len(model) > size:
+            model.drop_unused(size)
+            model.keep_best(model.losses(), max(size, int(_SHRINK * len(model))))
+            model.estimate()
+            report(np.log(first / len(model)) / np.log(first / sizes[-1]))
+        results.append(model.scored())
+    return results
+
+
+def model_of(counts: dict[bytes, int]) -> Model:
+    weights = np.array(list(counts.values()), np.float64)
+    return Model.from_substrings(list(counts), weights, weights > 1)
+
+
+def train(counts: dict[bytes, int], sizes: list[int], report: Callable[[float], None]) -> list[Scored]:
+    return shrink(model_of(counts), sizes, report)
