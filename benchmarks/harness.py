@@ -38,6 +38,16 @@ def serve_job(run):
         sys.exit()
 
 
+def peak_megabytes(*arguments):
+    """Of a `wordgrain` command. A small process starts it, since a child inherits its parent's peak."""
+    code = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    code += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    command = [sys.executable, "-c", code, sys.executable, "-m", "wordgrain", *map(str, arguments)]
+    return int(subprocess.run(command, check=True, capture_output=True).stdout) / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+
+
 def read_corpus(data, name):
     with lzma.open(data / "subword" / "corpus" / f"{name}.jsonl.xz") as lines:
         return [json.loads(line)["text"] for line in lines]

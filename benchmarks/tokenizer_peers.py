@@ -5,6 +5,7 @@ function that turns its result into flat ids or texts for checking, which is not
 """
 
 import itertools
+from pathlib import Path
 
 import numpy as np
 
@@ -31,7 +32,19 @@ def wordgrain(files, method=None, threads=1):
         "sentence": (lambda text: tok.encode(text, add_special_tokens=False), same),
         "decode": (tok.decode_batch, same),
         "decode_input": lambda batch: batch,
+        "file": (lambda path: _to_bin(tok, Path(path), options), lambda path: np.fromfile(path, "<u2")),
     }
+
+
+def _to_bin(tok, path, options):
+    """What `wordgrain tokenize --format bin --no-eod` does once it has started."""
+    from wordgrain.reading import InputOptions
+    from wordgrain.subword.streaming import encode_files, writing_tokens
+
+    with writing_tokens(path.with_suffix(".bin"), tok, "bin", None) as write:
+        for records, batch in encode_files(tok, [path], InputOptions(), options):
+            write(records, batch)
+    return path.with_suffix(".bin")
 
 
 def gigatoken(files):
@@ -39,7 +52,14 @@ def gigatoken(files):
     import gigatoken
 
     tok = gigatoken.Tokenizer(files["json"])
+
+    def to_bin(path):
+        rows = tok.encode_files(gigatoken.JsonlFileSource([path]), parallel=False)
+        awkward.flatten(rows).to_numpy().astype("<u2").tofile(f"{path}.bin")
+        return f"{path}.bin"
+
     return {
+        "file": (to_bin, lambda path: np.fromfile(path, "<u2")),
         "encode": (
             lambda texts: tok.encode_batch(texts, parallel=False),
             lambda rows: awkward.flatten(rows).to_numpy(),

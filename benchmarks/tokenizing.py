@@ -7,6 +7,7 @@ the median counts. A peer counts only if its ids agree with those of the file's 
 import hashlib
 import json
 import pickle
+import random
 import statistics
 import tempfile
 import time
@@ -17,7 +18,19 @@ import numpy as np
 import tokenizer_peers
 
 VOCABULARIES = ["gpt2", "llama3", "o200k", "qwen", "bert-uncased", "xlm-r", "t5", "mistral.model"]
-TABLES = ["english", "multilingual", "methods", "dropout", "decode", "offsets", "sentence", "threads", "load"]
+TABLES = [
+    "english",
+    "multilingual",
+    "methods",
+    "dropout",
+    "decode",
+    "offsets",
+    "sentence",
+    "threads",
+    "load",
+    "file",
+    "scale",
+]
 ENGLISH_BYTES = 24_000_000
 WARM_UP = ["Warming up.", "Ещё"]
 
@@ -41,6 +54,9 @@ def run_job(contestant, files, task, texts, options):
     if task == "decode":
         texts = calls.get("decode_input", lambda batch: batch.tolist())(texts)
         call([texts[0]])
+    elif task == "file":
+        call(texts[0])
+        texts = texts[1]
     else:
         call(WARM_UP[0] if task == "sentence" else WARM_UP)
     started = time.perf_counter()
@@ -136,6 +152,36 @@ class Race:
 
     def load(self):
         self.peer_table("Loading, seconds", ["xlm-r"], "load", "sentences", lambda seconds: f"{seconds:.2f}")
+
+    def corpus_file(self, name, texts, repeats=1):
+        lines = "".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in texts).encode()
+        with (self.folder / f"{name}.jsonl").open("wb") as file:
+            file.writelines([lines] * repeats)
+        return str(self.folder / f"{name}.jsonl")
+
+    def file(self):
+        self.texts["train"] = harness.read_corpus(self.options.data, "train")
+        paths = self.corpus_file("warm", WARM_UP), self.corpus_file("train", self.texts["train"])
+        (self.folder / "paths").write_bytes(pickle.dumps(paths))
+        self.peer_table("From a JSON Lines file to `bin`, MB/s", ["gpt2"], "file", "train", prepare=lambda _: "paths")
+
+    def scale(self):
+        from wordgrain import Tokenizer
+
+        tok = Tokenizer.load(self.files("gpt2")["json"]).fit(self.texts["quarter"])
+        harness.print_header("A run of letters without a break, seconds", "MB", *tok.methods)
+        for size in (1, 10):
+            text, seconds = "".join(random.Random(0).choices("etaoinsz", k=size * 10**6)), []
+            for method in tok.methods:
+                encode, started = tok.with_method(method).encode_batch, time.perf_counter()
+                encode([text])
+                seconds.append(f"{time.perf_counter() - started:.2f}")
+            harness.print_row(size, *seconds)
+        path = self.corpus_file("large", self.texts["english"], repeats=10**9 // ENGLISH_BYTES + 1)
+        peak = harness.peak_megabytes(
+            "tokenize", path, "-v", self.files("gpt2")["json"], "-o", f"{path}.bin", "--no-eod"
+        )
+        print(f"\nTokenizing 1 GB to `bin` takes {peak:.0f} MB of memory at its peak.")
 
     def sentence(self):
         def microseconds(seconds):

@@ -108,7 +108,7 @@ def _json_texts(path: Path, options: InputOptions) -> Iterator[tuple[int, str, A
         if not isinstance(text, str):
             problem = f"the field {name} is {shown(text)}, not text" if name in fields else f"there is no field {name}"
             options.bad_record(path, number, f"{problem}; choose one of {shown(list(fields))} with --field")
-        elif ("\\ud" in line or "\\uD" in line) and not _is_unicode(text):
+        elif not (text.isascii() or _is_unicode(text)):
             options.bad_record(path, number, "the text has a lone surrogate; remove it")
         else:
             yield number, text, (line, fields)

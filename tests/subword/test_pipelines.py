@@ -4,6 +4,7 @@ import functools
 import io
 import json
 
+import numpy as np
 import pytest
 import sentencepiece
 import tiny
@@ -14,6 +15,7 @@ from tokenizers import pre_tokenizers as pre
 
 from wordgrain import Tokenizer, WordgrainError
 from wordgrain.subword import families
+from wordgrain.subword.formats.token_lists import tokenizer_file
 
 TEXTS = HARD_INPUTS + awkward_texts(600, seed=1) + ["a <w> b x<w>y  <l>  <r>  <l><r>x Mid MID mid", " <r> "]
 BYTES = pre.ByteLevel(add_prefix_space=False, use_regex=False)
@@ -155,3 +157,12 @@ def test_what_is_not_supported_is_refused_by_name(change, named, tmp_path):
     path.write_text(json.dumps({"model": tiny.bpe_model("ab", []), **change}))
     with pytest.raises(WordgrainError, match=f"tokenizer.json.*{named}"):
         Tokenizer.load(path)
+
+
+def test_scores_are_read_as_the_library_reads_them():
+    generator = np.random.default_rng(0)
+    doubles = -(10 ** generator.uniform(-4, 3, 20_000))
+    scores = np.concatenate([doubles, doubles.astype(np.float32), doubles.round(6), [0, -1, -8, -10, 2.5]])
+    file = tokenizer_file({"type": "Unigram", "vocab": [[str(at), score] for at, score in enumerate(scores.tolist())]})
+    theirs = json.loads(tokenizers.Tokenizer.from_str(json.dumps(file)).to_str())["model"]["vocab"]
+    assert tiny.from_file(file).vocabulary.scores.tolist() == [score for _, score in theirs] != scores.tolist()

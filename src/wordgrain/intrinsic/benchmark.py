@@ -42,7 +42,7 @@ def _files(paths: Paths) -> list[Path]:
 def _sha256(path: Path) -> str:
     """Of the uncompressed content."""
     with reading(path) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _named(sources: list[Source]) -> dict[str, Source]:
@@ -125,7 +125,8 @@ class Benchmark:
             for key, estimate in estimates.items():
                 value, reason = (float(estimate.samples[0]), None) if estimate.is_defined else (None, estimate.reason)
                 p_value = None if estimates is default else estimate.p_value(default[key])
-                yield Row(subject.name, method, *key, value, estimate.n, *estimate.interval(), p_value, reason)
+                (metric, resource), (low, high) = key, estimate.interval()
+                yield Row(subject.name, method, metric, resource, value, estimate.n, low, high, p_value, reason)
             advance()
 
     def _examples(self, subject: Subject, methods: list[str]) -> list[Example]:

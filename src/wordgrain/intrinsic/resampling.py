@@ -26,7 +26,7 @@ class Resampler:
     def sums(self, values: np.ndarray, items: np.ndarray | None = None) -> F64:
         """The sum of one value for each item, or for each of `items`: first as it is, then in each resample."""
         groups = self.groups if items is None else self.groups[items]
-        return self.weights @ np.bincount(groups, values, self.weights.shape[1])
+        return np.dot(self.weights, np.bincount(groups, values, self.weights.shape[1]))
 
 
 @dataclass

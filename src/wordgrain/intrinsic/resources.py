@@ -37,7 +37,8 @@ PAPER_FILES = {
 _PAPER_LICENCES = f"""\
 wordgrain: using the data of Uzan, Schmidt, Tanner and Pinter, from {_PAPER[0]} (MIT).
 The sets keep their own licences: LADEC CC BY-NC 4.0, MorphoLex CC BY-NC-SA 4.0, UnBlend GPL-3.0, MorphyNet and
-UniMorph CC BY-SA 3.0, DagoBERT none stated. CompoundPiece, the British Lexicon Project and MiniPile have their own terms."""
+UniMorph CC BY-SA 3.0, DagoBERT none stated. CompoundPiece, the British Lexicon Project and MiniPile have
+their own terms."""
 
 
 def paper_files() -> list[Path]:

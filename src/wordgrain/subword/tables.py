@@ -76,11 +76,13 @@ class Tables:
         if vocabulary.scores is not None:
             tokens = tokens[np.argsort(-vocabulary.scores[tokens], kind="stable")]
         tokens, text = tokens[:_LIKELY_CHUNKS], self.spelled.text.tobytes()
+        if self.alphabet is Alphabet.SPACED:
+            tokens = tokens[self.spelled.text[self.spelled.bounds[tokens]] == ord(" ")]
         spans = zip(self.spelled.bounds[tokens].tolist(), self.spelled.bounds[tokens + 1].tolist(), strict=True)
         chunks = [text[start:end].decode("utf-8", "ignore") for start, end in spans]
         if self.alphabet is Alphabet.TEXT:
             return [f" {chunk}" for chunk in chunks if chunk.isalnum()]
-        return [chunk for chunk in chunks if chunk.startswith(" ")] if self.alphabet is Alphabet.SPACED else chunks
+        return chunks
 
     def lexicon_of(self, tokens: I64) -> Lexicon:
         """A lexicon for exact lookups of just these tokens."""

@@ -49,6 +49,7 @@ from wordgrain.lemma.fast.state import (
     LIKELY_EDIT,
     MAX_CANDIDATES,
     NO_SCRIPT,
+    NOTE_SIZE,
     SEEN,
     SHAPE,
     SHARED,
@@ -66,6 +67,7 @@ CASE_BITS, _WITH_DIGIT, _WITH_OTHER = 7, 8, 16
 # Features that depend on a candidate's casing come first; those of its proposal follow.
 _CASED_DEEP, _CASED_WIDE = 4, 4
 _PARADIGM_TAILS = 4
+_SETTLED_CAPITALS = 8
 
 
 @inline
@@ -174,15 +176,27 @@ def _describe_evidence(
         wide[slot] = feature(40, tail, _both(row[TAIL], analysis.suffixes[1])) if forms else 0
 
 
-@kernel
-def _describe_proposal(lexicon: Lexicon, analysis: Analysis, index: int, kept: int, features: U32) -> None:
+@inline
+def _notes(analysis: Analysis, proposal: int) -> I64:
+    """The keys that `_describe_evidence` takes, and from index 8 the hashes of the lemma's endings."""
+    return analysis.notes[proposal * NOTE_SIZE :]
+
+
+@inline
+def _make_keys(lexicon: Lexicon, analysis: Analysis, index: int) -> None:
     nodes, row, lemma = lexicon.nodes, proposal_row(analysis, index), proposal_text(analysis, index)
-    keys, endings = analysis.keys, analysis.keys[16:]
+    keys, endings = _notes(analysis, index), _notes(analysis, index)[8:]
     _ending_hashes(lemma, endings)
     keys[0], keys[2] = make_key(nodes, PARADIGM, row[HASH]), make_key(nodes, FORM, row[HASH])
-    keys[1] = make_key(nodes, STEM, analysis.prefixes[min(kept, LONGEST_STEM)])
+    keys[1] = make_key(nodes, STEM, analysis.prefixes[min(_kept_length(analysis, lemma), LONGEST_STEM)])
     for length in range(2, LONGEST_ENDING + 1):
         keys[1 + length] = make_key(nodes, ENDING, endings[length])
+
+
+@kernel
+def _describe_proposal(lexicon: Lexicon, analysis: Analysis, index: int, kept: int, features: U32) -> None:
+    row, lemma = proposal_row(analysis, index), proposal_text(analysis, index)
+    keys, endings = _notes(analysis, index), _notes(analysis, index)[8:]
     deep, wide = features[_CASED_DEEP:], features[DEEP + _CASED_WIDE :]
     _describe_edit(analysis, row, lemma, kept, endings, deep, wide)
     _describe_evidence(lexicon, analysis, index, kept, keys, deep[9:], wide[20:])
@@ -277,13 +291,34 @@ def look_up_form(lexicon: Lexicon, analysis: Analysis, length: int) -> None:
     analysis.cased_node, analysis.form_node = find_node(nodes, cased_key), find_node(nodes, key)
 
 
+@inline
+def _take_only_lemma(lexicon: Lexicon, analysis: Analysis) -> bool:
+    """A form that always had one lemma needs no ranking, unless a rare capital leaves the casing open."""
+    nodes, is_capitalized = lexicon.nodes, analysis.traits[SHAPE] & CASE_BITS > LOWER_CASE
+    lemma, tokens = tally(nodes, analysis.cased_node, 0)
+    if tokens < (_SETTLED_CAPITALS if is_capitalized else 1) or tally(nodes, analysis.cased_node, 1)[1]:
+        return False
+    if tokens < _SETTLED_CAPITALS and tally(nodes, analysis.form_node, 1)[1]:
+        return False
+    text, folded = lemma_text(lexicon, lemma), analysis.proposal_text
+    for index in range(len(text)):
+        analysis.text[index], folded[index] = text[index], lower(lexicon.characters, text[index])
+    analysis.classes[EDIT_CLASS] = _edit_class(analysis, folded[: len(text)], _kept_length(analysis, folded[: len(text)]))
+    analysis.lengths[0], analysis.count = len(text), 1
+    return True
+
+
 @kernel
 def analyse(lexicon: Lexicon, analysis: Analysis) -> None:
-    """After `look_up_form`: list the candidates with their features."""
-    analysis.count = 0
-    for rank in range(propose(lexicon, analysis)):
-        _add_casings(lexicon, analysis, analysis.order[rank])
-    analysis.traits[LIKELY_EDIT] = analysis.classes[EDIT_CLASS]
+    """After `look_up_form`: list the candidates. If there is only one, it may have no features."""
+    if not _take_only_lemma(lexicon, analysis):
+        analysis.count, proposals = 0, propose(lexicon, analysis)
+        for rank in range(proposals):
+            _make_keys(lexicon, analysis, analysis.order[rank])
+        for rank in range(proposals):
+            _add_casings(lexicon, analysis, analysis.order[rank])
+    keeps_capital = analysis.text[0] != lower(lexicon.characters, analysis.text[0])
+    analysis.traits[LIKELY_EDIT] = analysis.classes[EDIT_CLASS] + keeps_capital + 2 * (analysis.form_node == 0)
 
 
 @inline
@@ -320,6 +355,8 @@ def describe_in_context(classes: I64, near: tuple[I64, I64, I64, I64], wide: U32
         wide[at + 4] = feature(94 + at, casing, close[WORD])
         wide[at + 5] = feature(95 + at, lemma, close[WORD]) if lemma else 0
         wide[at + 6] = feature(96 + at, lemma, close[LAST_2]) if lemma else 0
+    shapes = near[1][SHAPE] << 8 | near[2][SHAPE] | (near[1][WORD] == 0) << 16
+    wide[14], wide[15] = feature(110, casing, shapes), feature(111, lemma, shapes & 0x10707) if lemma else 0
 
 
 @inline

@@ -47,6 +47,7 @@ def new_analysis() -> state.Analysis:
             **dict.fromkeys(["prefixes", "suffixes", "keys", "tails", "order"], 2 * words),
             **dict.fromkeys(["lengths", "hashes"], slots),
             "proposals": state.MAX_PROPOSALS * state.PROPOSAL_SIZE,
+            "notes": state.MAX_PROPOSALS * state.NOTE_SIZE,
             "traits": state.TRAITS,
             "classes": slots * state.CLASSES,
         },

@@ -7,7 +7,7 @@ lemmas of forms that share its stem. A rough score, the prior, picks the few tha
 import math
 
 from wordgrain.jit.compiling import inline, kernel
-from wordgrain.jit.machine import copy
+from wordgrain.jit.machine import copy, prefetch
 from wordgrain.jit.memory import F64, I32, I64, U32
 from wordgrain.lemma.fast.characters import lower
 from wordgrain.lemma.fast.lexicon import (
@@ -45,13 +45,14 @@ from wordgrain.lemma.fast.state import (
     Lexicon,
 )
 
-KEPT_PROPOSALS = 7
+KEPT_PROPOSALS = 6
+_RELATIVES = 8
 # A form seen this often needs no guesses beyond the likeliest.
 _WELL_KNOWN = 4
 # How many forms a longer suffix needs before it counts for as much as the shorter one.
 _BACK_OFF = 2.0
 _LEAST_CHANCE, _LEAST_HEAD_CHANCE = 1e-4, 0.02
-_PRIOR_RANGE = 9.0
+_PRIOR_RANGE = 8.0
 _SEEN_BONUS, _KNOWN_BONUS = 5.0, 2.5
 
 
@@ -184,18 +185,21 @@ def _propose_edits(lexicon: Lexicon, analysis: Analysis, suffix_keys: I64, start
 @inline
 def _propose_relatives(lexicon: Lexicon, analysis: Analysis, stem_keys: I64) -> None:
     """The lemmas of known words that share the form's longest prefixes. keys[i] is for SHORTEST_STEM + i."""
-    found = 0
+    relatives, count = analysis.tails, 0
     for index in range(len(stem_keys) - 1, -1, -1):
         node = find_node(lexicon.nodes, stem_keys[index])
         for slot in range(TALLIES):
             lemma, forms = tally(lexicon.nodes, node, slot)
-            if forms == 0:
-                break
-            row = _propose_lemma(lexicon, analysis, lemma)
-            if row[SHARED] == 0:
-                row[SHARED], row[SHARED_COUNT], found = SHORTEST_STEM + index, forms, found + 1
-        if found >= TALLIES:
-            return
+            is_new = forms > 0 and count < _RELATIVES
+            for other in range(count):
+                is_new &= relatives[other] >> 32 != lemma
+            if is_new:
+                prefetch(lexicon.lemma_text, lexicon.lemma_bounds[lemma])
+                relatives[count], count = lemma << 32 | SHORTEST_STEM + index << 16 | forms, count + 1
+    for index in range(count):
+        row = _propose_lemma(lexicon, analysis, relatives[index] >> 32)
+        if row[SHARED] == 0:
+            row[SHARED], row[SHARED_COUNT] = relatives[index] >> 16 & 0xFFFF, relatives[index] & 0xFFFF
 
 
 @inline
@@ -230,6 +234,13 @@ def propose(lexicon: Lexicon, analysis: Analysis) -> int:
     """List the best proposals in `analysis.order`, and return their number."""
     nodes, keys, length = lexicon.nodes, analysis.keys, analysis.length
     is_well_known = total(nodes, analysis.form_node) >= _WELL_KNOWN
+    analysis.proposal_count = 0
+    for slot in range(TALLIES):
+        lemma, tokens = tally(nodes, analysis.form_node, slot)
+        if tokens:
+            _propose_lemma(lexicon, analysis, lemma)[SEEN] += tokens
+    if analysis.proposal_count == 1 and analysis.cased_node:  # Guessing would mend as many lemmas as it spoils.
+        return _rank(lexicon, analysis)
     suffixes, starts = min(length, LONGEST_SUFFIX) + 1, min(length, LONGEST_START)
     stems = 0 if is_well_known else max(min(length, LONGEST_STEM) + 1 - SHORTEST_STEM, 0)
     for index in range(suffixes):
@@ -238,13 +249,6 @@ def propose(lexicon: Lexicon, analysis: Analysis) -> int:
         keys[suffixes + index] = make_key(nodes, START, analysis.prefixes[index + 1])
     for index in range(stems):
         keys[suffixes + starts + index] = make_key(nodes, STEM, analysis.prefixes[SHORTEST_STEM + index])
-    analysis.proposal_count = 0
-    for slot in range(TALLIES):
-        lemma, tokens = tally(nodes, analysis.form_node, slot)
-        if tokens:
-            _propose_lemma(lexicon, analysis, lemma)[SEEN] += tokens
-    if analysis.proposal_count == 1 and analysis.cased_node:  # Guessing would mend as many lemmas as it spoils.
-        return _rank(lexicon, analysis)
     least = 0.02 if is_well_known else _LEAST_CHANCE / 100
     _propose_edits(lexicon, analysis, keys[:suffixes], keys[suffixes : suffixes + starts], least)
     _propose_relatives(lexicon, analysis, keys[suffixes + starts : suffixes + starts + stems])

@@ -48,7 +48,7 @@ FINISHED, CACHE_FULL, NOT_A_LIST, NOT_A_WORD = range(4)
 # A form's record: its traits, then these. With no candidates, a word is its own lemma.
 FIRST, COUNT, IS_SEEN, RECORD_SIZE = range(TRAITS, TRAITS + 4)
 # The context never makes up for a lead this large.
-_DECISIVE = 7.0
+_DECISIVE = 6.0
 
 
 class Ranker(Struct):
@@ -129,6 +129,9 @@ def _keep_candidate(cache: FormCache, index: int, score: float, needs_context: b
 def _score_alone(ranker: Ranker, cache: FormCache) -> int:
     """Keep the analysed form's contenders, and return their number."""
     analysis, scores, best = cache.analysis, cache.chances, -1e30
+    if analysis.count == 1:
+        _keep_candidate(cache, 0, 0.0, False)
+        return 1
     for index in range(analysis.count):
         _prefetch_features(ranker, analysis.features[index * FEATURES : (index + 1) * FEATURES], DEEP)
     for index in range(analysis.count):
@@ -201,9 +204,9 @@ def _find_forms(ranker: Ranker, cache: FormCache, words: int, size: int) -> int:
         return CACHE_FULL
     for position in range(size):
         string = objects.list_item(words, position)
-        if inspect_string(string)[2] == NOT_A_STRING:
-            return NOT_A_WORD
         number = objects.dict_item(cache.index, string)
+        if number == 0 and inspect_string(string)[2] == NOT_A_STRING:
+            return NOT_A_WORD
         if number == 0 and _is_full(cache):
             return CACHE_FULL
         cache.sentence[position + 2] = objects.int_value(number) if number else _add_form(ranker, cache, string)

@@ -9,6 +9,7 @@ MAX_SCRIPT = 24
 LEMMA_ROOM = MAX_WORD + 2 * MAX_SCRIPT
 
 MAX_PROPOSALS, MAX_CANDIDATES = 64, 14
+NOTE_SIZE = 16
 NO_SCRIPT = (1 << 20) - 1
 
 # A row of Analysis.proposals. A proposal is a lemma in lower case, with the evidence for it.
@@ -23,7 +24,7 @@ EDIT_CLASS, LEMMA_CLASS, ENDING_CLASS, CASING_CLASS, CLASSES = range(5)
 # Features of one candidate: rows of the network's table, then single weights. And the same for its context.
 DEEP, WIDE = 26, 28
 FEATURES = DEEP + WIDE
-DEEP_CONTEXT, WIDE_CONTEXT = 24, 14
+DEEP_CONTEXT, WIDE_CONTEXT = 24, 16
 
 
 class Lexicon(Struct):
@@ -66,6 +67,7 @@ class Analysis(Struct):
     proposal_text: U32
     proposal_chances: F64
     proposal_priors: F64
+    notes: I64  # by proposal, for `features`
     order: I64
 
     traits: I64

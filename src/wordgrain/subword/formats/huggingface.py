@@ -1,6 +1,7 @@
 """Hugging Face's `tokenizer.json`."""
 
 import functools
+import itertools
 import json
 from typing import Any
 
@@ -10,6 +11,7 @@ from wordgrain.errors import WordgrainError, shown
 from wordgrain.subword.added import AddedToken
 from wordgrain.subword.decoding import Decoder
 from wordgrain.subword.families import library_family, members
+from wordgrain.subword.formats.decimals import as_the_library_parses
 from wordgrain.subword.formats.decoders import library_decoding
 from wordgrain.subword.kernels.state import EACH_RUN, EACH_SYMBOL, MISSING, WHOLE_PRETOKEN
 from wordgrain.subword.pipeline import LibrarySteps, Pipeline, Traced, library_parts
@@ -79,21 +81,13 @@ def _wordpiece(model: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _as_the_library_parses(score: float) -> float:
-    """Its JSON parser rounds twice, first the digits and then their quotient, and ties hang on the last bit."""
-    digits, _, exponent = repr(score).partition("e")
-    whole, _, fraction = digits.partition(".")
-    places = len(fraction) - int(exponent or 0)
-    return float(int(whole + fraction)) / float(10**places) if 0 < places < 300 else score
-
-
 def _unigram(model: dict[str, Any]) -> dict[str, Any]:
-    scores, places = np.unique(np.array([score for _, score in model["vocab"]], np.float64), return_inverse=True)
+    scores = np.array([score for _, score in model["vocab"]], np.float64)
     return {
         "pieces": [piece for piece, _ in model["vocab"]],
         "method": "likelihood",
-        "scores": np.array([_as_the_library_parses(score) for score in scores.tolist()])[places],
-        "written_scores": scores[places],
+        "scores": as_the_library_parses(scores),
+        "written_scores": scores,
         "byte_fallback": bool(model.get("byte_fallback")),
         "unknown": MISSING if model.get("unk_id") is None else model["unk_id"],
     }
@@ -105,7 +99,7 @@ _MODELS = {"BPE": _bpe, "WordPiece": _wordpiece, "Unigram": _unigram}
 def _add_tokens(entries: list[dict[str, Any]], pieces: list[str]) -> list[AddedToken]:
     """Extend `pieces`. As in the library, a new token takes the next id, whatever id the file gives it."""
     contents = {entry["content"] for entry in entries}
-    ids = {piece: token for token, piece in enumerate(pieces) if piece in contents}
+    ids = {pieces[token]: token for token in itertools.compress(itertools.count(), map(contents.__contains__, pieces))}
     following, added = len(pieces) - pieces.count(""), []
     for entry in entries:
         if content := entry["content"]:

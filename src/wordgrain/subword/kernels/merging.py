@@ -131,9 +131,8 @@ def merge_rows(table: MergeTable, work: Work, rows: I64) -> None:
 
 
 @inline
-def _enqueue(table: MergeTable, work: Work, size: int, left: int) -> int:
-    pair = pair_of(work.tokens[left], work.tokens[work.after[left]])
-    rank = _note_rule(table, work, left, 0, rule_in(table.slots, find_slot(table.buckets, table.slots, pair), pair))
+def _enqueue(work: Work, size: int, left: int) -> int:
+    rank = work.ranks[left] >> _SCAN_BITS
     return size if rank == NO_RULE else push(work.heap, size, rank << 32 | left)
 
 
@@ -142,9 +141,12 @@ def _merge_by_queue(table: MergeTable, work: Work, last: int, dropout: float) ->
     """Hugging Face's procedure: outdated entries stay queued and draw, and skipped ones get another chance."""
     heap, ranks = work.heap, work.ranks
     _link(work, 1, last)
-    size = skipped = 0
+    pairs, size, skipped = max(last - 2, 0), 0, 0
+    for at in range(pairs):
+        heap[at] = at + 1 << _SCAN_BITS
+    _rank_pairs(table, work, heap[:pairs])
     for at in range(1, last - 1):
-        size = _enqueue(table, work, size, at)
+        size = _enqueue(work, size, at)
     while size:
         queued = pop(heap, size)
         size -= 1
@@ -159,7 +161,10 @@ def _merge_by_queue(table: MergeTable, work: Work, last: int, dropout: float) ->
         left = queued & 0xFFFFFFFF
         if ranks[left] >> _SCAN_BITS == queued >> 32:
             _join(table, work, left)
-            size = _enqueue(table, work, _enqueue(table, work, size, work.before[left]), left)
+            previous = work.before[left]
+            heap[size], heap[size + 1] = previous << _SCAN_BITS, left << _SCAN_BITS
+            _rank_pairs(table, work, heap[size : size + 2])
+            size = _enqueue(work, _enqueue(work, size, previous), left)
 
 
 @kernel

@@ -28,11 +28,8 @@ ALGORITHMS = ("bpe", "wordpiece", "unigram", "sage", "grain")
 
 
 def _is_file_name(item: object) -> bool:
-    return (
-        isinstance(item, str)
-        and bool(extension(item[-99:] or "-") and format_by_extension(item))
-        and os.path.isfile(item)
-    )
+    is_file = isinstance(item, str) and os.path.isfile(item)  # noqa: PTH113 (Path.is_file raises for a long text)
+    return is_file and bool(extension(str(item)) and format_by_extension(str(item)))
 
 
 def _texts(corpus: PathLike | Iterable[PathLike], options: InputOptions) -> Iterator[str]:
@@ -49,9 +46,7 @@ def _texts(corpus: PathLike | Iterable[PathLike], options: InputOptions) -> Iter
 
 def _unigram_model(scored: unigram.Scored) -> dict[str, Any]:
     """The bytes, then the other tokens from the likeliest down."""
-    entries = [
-        [spell_bytes(token), score] for token, score in zip(scored.tokens, rounded(scored.scores).tolist(), strict=True)
-    ]
+    entries = list(zip(map(spell_bytes, scored.tokens), rounded(scored.scores).tolist(), strict=True))
     entries[unigram.BYTES :] = sorted(entries[unigram.BYTES :], key=lambda entry: (-entry[1], entry[0]))
     return {"type": "Unigram", "unk_id": None, "vocab": entries}
 

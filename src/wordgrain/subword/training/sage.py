@@ -48,6 +48,7 @@ _RETRAIN_AT = (131072, 65536, 49152, 40960, 32768, 16384, 8192, 4096, 2048, 1024
 # Ablating within a run of one symbol can reach to the end of the line, so longer lines are cut.
 _LONGEST_LINE = 1 << 14
 _TOKENS_AT_ONCE = 500_000
+_DAMPING, _LEAST_COUNT = 0.25, 2.0
 
 
 class LineSampler:
@@ -148,11 +149,21 @@ class _Run:
 
 
 def _starting_vocabulary(counts: dict[bytes, int], size: int, target: int) -> Scored:
-    """Not padded to `size` with substrings that Unigram has no use for: longest prefix would use them."""
-    model = unigram.model_of(counts)
+    """Unigram, set up for longest prefix, which takes any stray long token that it finds.
+
+    The candidates are substrings of two words or more, as in the paper; counts are dampened; and `size` is not
+    filled up with tokens that Unigram has little use for. The scores are then estimated on the true counts.
+    """
+    weights = np.array(list(counts.values()), np.float64)
+    model = unigram.Model.from_substrings(list(counts), weights**_DAMPING, np.zeros(len(counts), bool))
+    if len(model) < 2 * target:  # A small corpus needs its whole words too.
+        model = unigram.Model.from_substrings(list(counts), weights**_DAMPING, weights > 1)
     unigram.shrink(model, [size], lambda _: None)
+    for _ in range(2):
+        model.drop_unused(target + target // 2, _LEAST_COUNT)
+        model.estimate()
+    model.in_words.weights = weights
     model.estimate()
-    model.drop_unused(target)
     return model.scored()
 
 

@@ -16,7 +16,7 @@ class _Level(NamedTuple):
 
     starts: I64  # of the first occurrence
     occurrences: I64
-    weights: F64
+    weights: np.ndarray
     is_wanted: np.ndarray
 
 

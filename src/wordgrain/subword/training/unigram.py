@@ -73,9 +73,9 @@ class Model:
         is_kept[BYTES + np.argsort(-worth[BYTES:], kind="stable")[: size - BYTES]] = True
         self.keep(is_kept)
 
-    def drop_unused(self, size: int) -> None:
+    def drop_unused(self, size: int, least_count: float = 0.5) -> None:
         """Drop tokens that hardly occur, but leave `size`."""
-        self.keep_best(self.counts, max(size, BYTES + int((self.counts[BYTES:] >= 0.5).sum())))
+        self.keep_best(self.counts, max(size, BYTES + int((self.counts[BYTES:] >= least_count).sum())))
 
     def scored(self) -> Scored:
         return Scored(self.tokens.tolist(), self.scores)
@@ -96,10 +96,6 @@ def shrink(model: Model, sizes: list[int], report: Callable[[float], None]) -> l
     return results
 
 
-def model_of(counts: dict[bytes, int]) -> Model:
-    weights = np.array(list(counts.values()), np.float64)
-    return Model.from_substrings(list(counts), weights, weights > 1)
-
-
 def train(counts: dict[bytes, int], sizes: list[int], report: Callable[[float], None]) -> list[Scored]:
-    return shrink(model_of(counts), sizes, report)
+    weights = np.array(list(counts.values()), np.float64)
+    return shrink(Model.from_substrings(list(counts), weights, weights > 1), sizes, report)
