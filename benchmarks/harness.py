@@ -1,12 +1,14 @@
 """What the benchmarks share: options, pinning to a core, fresh processes and tables."""
 
 import argparse
+import gc
 import json
 import lzma
 import os
 import platform
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 
@@ -21,6 +23,13 @@ def pin(cores=1):
     os.environ["RAYON_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(cores)
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
+
+
+def start_clock():
+    """What was loaded earlier is set aside, so that no contestant pays for collecting it."""
+    gc.collect()
+    gc.freeze()
+    return time.perf_counter()
 
 
 def in_fresh_process(script, job, python=sys.executable):

@@ -55,7 +55,7 @@ def run_job(system, data, language, path, task):
     speeds = []
     for _ in range(2):
         forms = [[form for form, _, _ in sentence] for sentence in read_split(data, language, "test")]
-        started = time.perf_counter()
+        started = harness.start_clock()
         lemmas = lemmatize(forms)
         speeds.append(sum(map(len, forms)) / (time.perf_counter() - started))
     if task == "time":

@@ -1,7 +1,7 @@
 """Time tokenizing beside its peers, and print Markdown tables.
 
 Every timing is a fresh process on one core, with compiled code and a cold cache. Contestants take turns, and
-the median counts. A peer counts only if its ids agree with those of the file's own library.
+the median counts; one that is half again as slow as the best peer in the first round drops out. A peer counts only if its ids agree with those of the file's own library.
 """
 
 import hashlib
@@ -59,7 +59,7 @@ def run_job(contestant, files, task, texts, options):
         texts = texts[1]
     else:
         call(WARM_UP[0] if task == "sentence" else WARM_UP)
-    started = time.perf_counter()
+    started = harness.start_clock()
     result = list(map(call, texts)) if task == "sentence" else call(texts)
     seconds = time.perf_counter() - started
     return seconds, digest(tokenizer_peers.flat(result) if task == "sentence" else checkable(result))

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import regex
 
-from wordgrain.jit.memory import U32
+from wordgrain.jit.memory import U32, aligned_zeros
 from wordgrain.subword.kernels import driver, state
+from wordgrain.subword.kernels.merging import LANE
 from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE
 from wordgrain.subword.pipeline import Steps, Traced
 
@@ -28,7 +29,7 @@ def _make_room(work: state.Work, room: int) -> None:
 
 def new_work() -> state.Work:
     chunks = state.BLOCK + state.BLOCK_SLACK
-    work = state.Work(keys=np.empty(3 * chunks, np.int64))
+    work = state.Work(keys=np.empty(3 * chunks, np.int64), short_queue=aligned_zeros(LANE, np.uint32))
     work.update(**{name: np.empty(chunks, np.int64) for name in ("cuts", "strays", "rows", "row_chunks")})
     _make_room(work, _USUAL_ROOM)
     return work

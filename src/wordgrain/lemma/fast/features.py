@@ -303,7 +303,9 @@ def _take_only_lemma(lexicon: Lexicon, analysis: Analysis) -> bool:
     text, folded = lemma_text(lexicon, lemma), analysis.proposal_text
     for index in range(len(text)):
         analysis.text[index], folded[index] = text[index], lower(lexicon.characters, text[index])
-    analysis.classes[EDIT_CLASS] = _edit_class(analysis, folded[: len(text)], _kept_length(analysis, folded[: len(text)]))
+    analysis.classes[EDIT_CLASS] = _edit_class(
+        analysis, folded[: len(text)], _kept_length(analysis, folded[: len(text)])
+    )
     analysis.lengths[0], analysis.count = len(text), 1
     return True
 

@@ -131,40 +131,67 @@ def merge_rows(table: MergeTable, work: Work, rows: I64) -> None:
 
 
 @inline
-def _enqueue(work: Work, size: int, left: int) -> int:
-    rank = work.ranks[left] >> _SCAN_BITS
-    return size if rank == NO_RULE else push(work.heap, size, rank << 32 | left)
+def _put(work: Work, is_short: bool, size: int, queued: int) -> int:
+    if is_short:
+        work.short_queue[queued & LANE - 1] = queued
+        return size + 1
+    return push(work.heap, size, queued)
+
+
+@inline
+def _take(work: Work, is_short: bool, size: int) -> int:
+    if is_short:
+        queued = least_of_32(work.short_queue, 0)
+        work.short_queue[queued & LANE - 1] = -1
+        return queued
+    return pop(work.heap, size)
+
+
+@inline
+def _enqueue(table: MergeTable, work: Work, is_short: bool, size: int, left: int, lane: int) -> int:
+    pair = pair_of(work.tokens[left], work.tokens[work.after[left]])
+    rank = _note_rule(table, work, left, 0, rule_in(table.slots, find_slot(table.buckets, table.slots, pair), pair))
+    if is_short:  # Without a branch: an entry with no rule sorts last, and is not counted.
+        return _put(work, True, size, rank << 10 | left << 5 | lane) - (rank == NO_RULE)
+    return size if rank == NO_RULE else _put(work, False, size, rank << 40 | left << 5)
+
+
+@inline
+def _run_queue(table: MergeTable, work: Work, is_short: bool, last: int, dropout: float) -> None:
+    """Hugging Face's procedure: outdated entries stay queued and draw, and skipped ones get another chance."""
+    aside, shift = work.heap, 10 if is_short else 40
+    size = skipped = 0
+    for at in range(1, last - 1):
+        size = _enqueue(table, work, is_short, size, at, at)
+    lane, draws, seed = last, work.draws, work.chunk_seed
+    while size:
+        queued = _take(work, is_short, size)
+        size, draws = size - 1, draws + 1
+        if dropout and uniform(seed, draws) < dropout:
+            skipped += 1
+            aside[len(aside) - skipped] = queued
+            continue
+        while skipped:
+            size = _put(work, is_short, size, aside[len(aside) - skipped])
+            skipped -= 1
+        left = (queued & (1 << shift) - 1) >> 5
+        if work.ranks[left] >> _SCAN_BITS == queued >> shift:
+            _join(table, work, left)
+            size = _enqueue(table, work, is_short, size, work.before[left], lane)
+            size, lane = _enqueue(table, work, is_short, size, left, lane + 1), lane + 2
+    work.draws = draws
 
 
 @kernel
 def _merge_by_queue(table: MergeTable, work: Work, last: int, dropout: float) -> None:
-    """Hugging Face's procedure: outdated entries stay queued and draw, and skipped ones get another chance."""
-    heap, ranks = work.heap, work.ranks
+    """A short word's entries each get a lane of one vector, whose least is found at once. Others use a heap."""
     _link(work, 1, last)
-    pairs, size, skipped = max(last - 2, 0), 0, 0
-    for at in range(pairs):
-        heap[at] = at + 1 << _SCAN_BITS
-    _rank_pairs(table, work, heap[:pairs])
-    for at in range(1, last - 1):
-        size = _enqueue(work, size, at)
-    while size:
-        queued = pop(heap, size)
-        size -= 1
-        work.draws += 1
-        if dropout and uniform(work.chunk_seed, work.draws) < dropout:
-            skipped += 1
-            heap[len(heap) - skipped] = queued
-            continue
-        while skipped:
-            size = push(heap, size, heap[len(heap) - skipped])
-            skipped -= 1
-        left = queued & 0xFFFFFFFF
-        if ranks[left] >> _SCAN_BITS == queued >> 32:
-            _join(table, work, left)
-            previous = work.before[left]
-            heap[size], heap[size + 1] = previous << _SCAN_BITS, left << _SCAN_BITS
-            _rank_pairs(table, work, heap[size : size + 2])
-            size = _enqueue(work, _enqueue(work, size, previous), left)
+    if 3 * last - 4 > LANE:
+        _run_queue(table, work, False, last, dropout)
+        return
+    for lane in range(LANE):
+        work.short_queue[lane] = -1
+    _run_queue(table, work, True, last, dropout)
 
 
 @kernel

@@ -153,6 +153,7 @@ class Work(Struct):
     merged: I32
     ranks: U32
     heap: I64
+    short_queue: U32
     best: F64
     second_best: F64
     fault: int  # the symbol at a dead end, or the index of a surrogate
