@@ -1,7 +1,8 @@
 """Time tokenizing beside its peers, and print Markdown tables.
 
 Every timing is a fresh process on one core, with compiled code and a cold cache. Contestants take turns, and
-the median counts; one that is half again as slow as the best peer in the first round drops out. A peer counts only if its ids agree with those of the file's own library.
+the median counts; one that is half again as slow as the best peer in the first round drops out.
+A peer counts only if its ids agree with those of the file's own library.
 """
 
 import hashlib

@@ -9,6 +9,10 @@ from wordgrain.lemma.treebank import read_file
 from wordgrain.reading import InputOptions
 
 MODELS = Path(__file__).parents[1] / "src" / "wordgrain" / "bundled" / "models"
+RELICENSED = (
+    "resting on Google's later relicensing of the GSD annotations as CC BY-SA 4.0;"
+    " the release that the split was made from still had a non-commercial licence"
+)
 TREEBANKS = {
     "en": (
         "English-EWT",
@@ -16,6 +20,8 @@ TREEBANKS = {
         " annotations © Stanford University",
         "that of the treebank",
     ),
+    "es": ("Spanish-GSD", "Ballesteros, Martínez Alonso, McDonald, Pascual, Silveira, Zeman and Nivre", RELICENSED),
+    "ru": ("Russian-GSD", "McDonald, Nikolaev and Lyashevskaya", RELICENSED),
 }
 CARD = """\
 # The `{code}` lemmatizer

@@ -1,5 +1,6 @@
 """Files with one word a row: CoNLL-U, and TSV with the form and then the lemma."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from wordgrain.errors import WordgrainError, shown
 from wordgrain.files import place
 from wordgrain.reading import InputOptions, numbered_lines
 
+_FORM_NAMES = ("form", "word", "token")
+_LINES_TO_HEADER = 5
 _OTHER_ID = re.compile(r"[0-9]+(?:-([0-9]+)|\.[0-9]+)")
 _PASSAGE = re.compile(r"(?:\S*[^\W\d]\S* +){3}\S*[^\W\d]|(?:\S*[^\W\d]\S* +){2}\S*[^\W\d] ?[.!?]$")
 
@@ -18,7 +21,8 @@ class Sentence:
     """Its lines as they stand in the file, with any blank ones after it."""
 
     line: int
-    lemma_column: int
+    format: str
+    columns: tuple[int, int] = (0, 1)  # of the form and the lemma
     lines: list[str] = field(default_factory=list)
     word_lines: list[int] = field(default_factory=list)  # indexes into `lines`
     forms: list[str] = field(default_factory=list)
@@ -33,7 +37,7 @@ class Sentence:
     @property
     def text(self) -> str:
         stated = (line.partition("=")[2].strip() for line in self.lines if line.startswith("# text ="))
-        return (self.lemma_column == 2 and next(stated, None)) or " ".join(self.forms)
+        return (self.format == "conllu" and next(stated, None)) or " ".join(self.forms)
 
     def with_lemmas(self, lemmas: Sequence[str]) -> str:
         """The sentence's lines with nothing changed but the lemmas."""
@@ -41,7 +45,8 @@ class Sentence:
         for index, lemma in zip(self.word_lines, lemmas, strict=True):
             row = lines[index].rstrip("\r\n")
             cells = row.split("\t")
-            cells[self.lemma_column : self.lemma_column + 1] = [lemma]
+            cells += [""] * (self.columns[1] + 1 - len(cells))
+            cells[self.columns[1]] = lemma
             lines[index] = "\t".join(cells) + lines[index][len(row) :]
         return "".join(lines)
 
@@ -66,18 +71,31 @@ def _read_conllu_row(sentence: Sentence, row: str) -> str | None:
 
 
 def _read_tsv_row(sentence: Sentence, row: str) -> str | None:
-    form, lemma = (*row.split("\t", 2), "")[:2]
-    if sentence.line + len(sentence.lines) == 1:
-        if lemma.strip().lower() == "lemma" and form.strip().lower() in ("form", "word", "token"):
-            return None
-        if "text" in row.lower().split("\t") and form.lower() != lemma.lower() and lemma:
-            return "this table has passages, not one word a row; name their column with --field"
+    cells = [*row.split("\t"), *[""] * max(sentence.columns)]
+    form, lemma = cells[sentence.columns[0]].strip(" "), cells[sentence.columns[1]].strip(" ")
     if " " in row and (passage := next(filter(_PASSAGE.search, (form[:500], lemma[:500])), None)):
         return f"{shown(passage)} is a passage, not one word; name the column of passages with --field"
     if not form:
-        return "the first column, the form, is empty; fill it in"
+        return "the form is empty; fill it in"
     sentence.add_word(form, lemma)
     return None
+
+
+def _tsv_layout(path: Path, start: list[tuple[int, str]]) -> tuple[tuple[int, int], int]:
+    """The columns of the form and the lemma, and the line of the header that names them, or 0."""
+    for number, line in start:
+        names = [name.strip(' "').lower() for name in re.split("[\t,;]", line.rstrip("\r\n"))]
+        form = next((names.index(name) for name in _FORM_NAMES if name in names), None)
+        if form is not None and "lemma" in names:
+            if "\t" not in line:
+                raise WordgrainError(f"{place(path, number)}: the columns must be separated by tabs; save it so")
+            return (form, names.index("lemma")), number
+        is_header = number == 1 and "\t" in line and names[0] != names[1]
+        if is_header and "text" in names:
+            raise WordgrainError(f"{place(path, 1)}: this table has passages; name their column with --field")
+        if is_header and form == 0 and names[1]:
+            raise WordgrainError(f"{place(path, 1)}: the header has no column named lemma; add one, even if empty")
+    return (0, 1), 0
 
 
 def read_sentences(path: Path, options: InputOptions) -> Iterator[Sentence]:
@@ -86,17 +104,20 @@ def read_sentences(path: Path, options: InputOptions) -> Iterator[Sentence]:
         raise WordgrainError(
             f"{place(path)}: this needs a treebank, in .conllu or in .tsv with a form and a lemma a row"
         )
-    column, read_row = (2, _read_conllu_row) if kind == "conllu" else (1, _read_tsv_row)
-    sentence, has_ended, is_bad = Sentence(1, column), False, False
-    for number, line in numbered_lines(path, options):
+    lines = numbered_lines(path, options)
+    start = list(itertools.islice(lines, _LINES_TO_HEADER))
+    columns, header = ((1, 2), 0) if kind == "conllu" else _tsv_layout(path, start)
+    read_row = _read_conllu_row if kind == "conllu" else _read_tsv_row
+    sentence, has_ended, is_bad = Sentence(1, kind, columns), False, False
+    for number, line in itertools.chain(start, lines):
         row = line.rstrip("\r\n")
-        if not row.strip(" \t"):
+        if number <= header or not row.strip(" \t"):
             has_ended = bool(sentence.forms) or is_bad
         else:
             if has_ended:
                 if not is_bad:
                     yield sentence
-                sentence, has_ended, is_bad = Sentence(number, column), False, False
+                sentence, has_ended, is_bad = Sentence(number, kind, columns), False, False
             if not is_bad and (problem := read_row(sentence, row)):
                 options.bad_record(path, number, problem)
                 is_bad = True

@@ -80,8 +80,10 @@ def parse_json(data: bytes | str, where: str) -> Any:
         raise WordgrainError(f"{where}: not valid JSON ({error}); is it cut short or mistyped?") from error
 
 
-def refuse_overwriting(output: Path | None, inputs: Iterable[Path]) -> None:
-    if output is not None and output.is_file() and any(path.is_file() and output.samefile(path) for path in inputs):
+def refuse_overwriting(output: Path | None, inputs: Iterable[PathLike | None]) -> None:
+    """An input may also be a name that is no file."""
+    files = (path for path in inputs if path and os.path.isfile(path))  # noqa: PTH113 (Path.is_file raises for long names)
+    if output is not None and output.is_file() and any(map(output.samefile, files)):
         raise WordgrainError(f"{output}: it is also an input, which would be lost; write to another file")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from wordgrain.conllu import read_sentences
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike
+from wordgrain.files import PathLike, place
 from wordgrain.reading import InputOptions, expand, line_blocks, numbered_lines
 from wordgrain.tables import Table, open_table
 
@@ -42,10 +42,14 @@ class Records:
         else:
             header = self.table.header if self.table else None
             fields = dict(zip(header, self.originals[index], strict=True)) if header else {"text": self.texts[index]}
+            if header and len(fields) < len(header):
+                raise WordgrainError(
+                    f"{place(self.path)}: two columns have one name, which JSON cannot hold; rename one"
+                )
             line = json.dumps(fields, ensure_ascii=False)
         if clash := fields.keys() & added:
             raise WordgrainError(
-                f"{self.path}, line {self.lines[index]}: the field {clash.pop()} would be replaced; rename it"
+                f"{place(self.path, self.lines[index])}: the field {clash.pop()} would be replaced; rename it"
             )
         extension = ", ".join(f'"{name}": {value}' for name, value in added.items())
         return f"{line.strip()[:-1]}, {extension}}}\n"
@@ -105,9 +109,12 @@ def _json_texts(path: Path, options: InputOptions) -> Iterator[tuple[int, str, A
     name = options.field or "text"
     for number, line, fields in json_objects(path, options):
         text = fields.get(name)
-        if not isinstance(text, str):
-            problem = f"the field {name} is {shown(text)}, not text" if name in fields else f"there is no field {name}"
-            options.bad_record(path, number, f"{problem}; choose one of {shown(list(fields))} with --field")
+        if name not in fields:
+            options.bad_record(
+                path, number, f"there is no field {name}; choose one of {shown(list(fields))} with --field"
+            )
+        elif not isinstance(text, str):
+            options.bad_record(path, number, f"the field {name} is not text; fix it, or use --on-error skip")
         elif not (text.isascii() or _is_unicode(text)):
             options.bad_record(path, number, "the text has a lone surrogate; remove it")
         else:
@@ -133,6 +140,10 @@ def _cell_texts(path: Path, table: Table, options: InputOptions) -> Iterator[tup
 
 def read_records(path: Path, options: InputOptions) -> Iterator[Records]:
     kind = options.format_of(path)
+    if options.field and kind in ("text", "conllu"):
+        raise WordgrainError(
+            f"{place(path)}: it is read as {kind}, which has no fields; use --input-format, or no --field"
+        )
     if kind == "text" and options.unit == "line":
         for number, lines in line_blocks(path, options):
             yield Records(path, kind, range(number, number + len(lines)), lines, lines)

@@ -31,7 +31,7 @@ def find_source(
     if os.path.exists(source) and str(source):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         return Path(source)
     if not _HUB_NAME.fullmatch(name) or _FILE_NAME.fullmatch(name):
-        raise WordgrainError(f"{source}: no such file or folder; check the path")
+        raise WordgrainError(f"{source or shown(source)}: no such file or folder; check the path")
     for companion in companions:
         _download(name, kind, [companion], revision)
     return _download(name, kind, hub_files, revision)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import extension, place
-from wordgrain.reading import InputOptions, numbered_lines, refuse_workbook
+from wordgrain.files import place
+from wordgrain.reading import InputOptions, format_by_extension, numbered_lines, refuse_workbook
 
 _DELIMITERS = ",;\t"
 _LINES_TO_LOOK_AT = 50
@@ -31,7 +31,7 @@ class Table:
 
 
 def _rows(
-    path: Path, lines: Iterable[tuple[int, str]], delimiter: str, *, quotes: bool
+    path: Path, lines: Iterable[tuple[int, str]], delimiter: str, quotes: bool, options: InputOptions
 ) -> Iterator[tuple[int, list[str]]]:
     numbers: list[int] = []
 
@@ -40,60 +40,81 @@ def _rows(
             numbers.append(number)
             yield line
 
-    try:
-        for row in csv.reader(texts(), delimiter=delimiter, strict=True, quoting=0 if quotes else csv.QUOTE_NONE):
-            if row == [""] or any(cell.strip() for cell in row):
-                yield numbers[0], row
-            numbers.clear()
-    except csv.Error as error:
-        raise WordgrainError(f"{place(path, numbers[0])}: {error}; check the quotation marks") from None
+    rows = csv.reader(
+        texts(), delimiter=delimiter, strict=True, quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    )
+    while True:
+        numbers.clear()
+        try:
+            row = next(rows)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            # Skipping is no help where an open quotation mark has swallowed further rows.
+            (options if len(numbers) == 1 else InputOptions()).bad_record(
+                path, numbers[0], f"{error}; check the quoting"
+            )
+            continue
+        if len(row) == 1 or _width(row):
+            yield numbers[0], row
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter), [])
+def _width(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _find_header(lines: list[str], names: Sequence[str], delimiter: str) -> tuple[list[str], int] | None:
+    """The row with these names, and how many lines it takes with the titles above it, which are narrower."""
+    rows, titles = csv.reader(lines, delimiter=delimiter), []
+    for row in rows:
+        if set(map(_name, names)) <= set(map(_name, row)):
+            are_titles = max(titles, default=0) < _width(row) or (set(titles) == {1} and len(titles) <= 2)
+            return (row, rows.line_num) if are_titles else None
+        titles += [_width(row)] if _width(row) else []
+    return None
 
 
 def open_table(path: Path, names: Sequence[str], options: InputOptions, *, needs_header: bool = True) -> Table:
     """Find the header row with these columns, below any title. Without one, they are the first columns.
 
-    Tab-separated cells are taken as they stand, quotation marks included, unless the file is named `.csv`.
+    Tab-separated cells are taken as they stand, quotation marks included, unless the file is said to be CSV.
     """
     refuse_workbook(path)
     lines = numbered_lines(path, options)
     start = list(itertools.islice(lines, _LINES_TO_LOOK_AT))
-    delimiters = _DELIMITERS if extension(path) == ".csv" else _DELIMITERS[::-1]
+    texts, is_csv = [line for _, line in start], (options.format or format_by_extension(path)) == "csv"
+    delimiters = _DELIMITERS if is_csv else _DELIMITERS[::-1]
 
     def table(delimiter: str, header: list[str] | None, columns: list[int], skipped: int) -> Table:
-        quotes = delimiter != "\t" or extension(path) == ".csv"
-        rows = _rows(path, itertools.chain(start[skipped:], lines), delimiter, quotes=quotes)
-        return Table(delimiter, header, columns, rows)
+        rest = itertools.chain(start[skipped:], lines)
+        return Table(delimiter, header, columns, _rows(path, rest, delimiter, is_csv or delimiter != "\t", options))
 
-    wanted = list(map(_name, names))
-    for index, (_, line) in enumerate(start):
-        for delimiter in delimiters:
-            header = _cells(line, delimiter)
-            found = list(map(_name, header))
-            if set(wanted) <= set(found):
-                columns = [header.index(name) if name in header else found.index(_name(name)) for name in names]
-                return table(delimiter, header, columns, index + 1)
+    for delimiter in delimiters:
+        if found := _find_header(texts, names, delimiter):
+            header, plain = found[0], list(map(_name, found[0]))
+            columns = [header.index(name) if name in header else plain.index(_name(name)) for name in names]
+            return table(delimiter, header, columns, found[1])
     if needs_header and start:
         missing = " and ".join(map(shown, names))
-        raise WordgrainError(
-            f"{place(path)}: no header row names {missing}; the file starts {shown(start[0][1].strip())}"
-        )
+        raise WordgrainError(f"{place(path)}: no header row names {missing}; the file starts {shown(texts[0].strip())}")
 
     def is_full(line: str, delimiter: str) -> bool:
-        return sum(bool(cell.strip()) for cell in _cells(line, delimiter)) >= len(names)
+        return _width(next(csv.reader([line], delimiter=delimiter), [])) >= len(names)
 
-    delimiter = max(delimiters, key=lambda delimiter: sum(is_full(line, delimiter) for _, line in start))
-    titles = next((index for index, (_, line) in enumerate(start[:4]) if is_full(line, delimiter)), 0)
-    return table(delimiter, None, list(range(len(names))), titles)
+    def is_title(line: str) -> bool:
+        """A single word might be a row that lacks its other cells."""
+        return not is_full(line, delimiter) and len(line.replace(delimiter, " ").split()) != 1
+
+    delimiter = max(delimiters, key=lambda delimiter: sum(is_full(line, delimiter) for line in texts))
+    return table(delimiter, None, list(range(len(names))), len(list(itertools.takewhile(is_title, texts[:4]))))
 
 
 def named_cells(path: Path, table: Table) -> Iterator[tuple[int, list[str]]]:
     """The wanted cells of each row, trimmed and in NFC."""
     needed = max(table.columns) + 1
     for number, row in table.rows:
+        if not _width(row):
+            continue
         if len(row) < needed:
             raise WordgrainError(f"{place(path, number)}: {shown(table.delimiter.join(row))} needs {needed} columns")
         yield number, [unicodedata.normalize("NFC", row[column].strip()) for column in table.columns]

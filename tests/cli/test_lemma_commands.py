@@ -54,6 +54,18 @@ def test_other_fields_pass_through(command):
     )
 
 
+def test_a_word_a_row_with_a_header(command):
+    Path("in.tsv").write_text("My words\nid\tForm\tpos\tlemma\n1\tcats \tN\n")
+    assert command("lemmatize in.tsv") == "My words\nid\tForm\tpos\tlemma\n1\tcats \tN\tcat\n"
+
+
+def test_no_input_is_overwritten_with_loss(command):
+    for name in ("in.txt", "mine.tsv"):
+        Path(name).write_text("cats\tcat\n")
+    for line in ("in.txt -o in.txt", "mine.tsv -o mine.tsv", "in.txt --dictionary mine.tsv -o mine.tsv"):
+        assert "also an input" in command(f"lemmatize {line}", status=1)
+
+
 def test_train_then_evaluate(command):
     Path("train.tsv").write_text("walked\twalk\ndogs\tdog\n\n" * 5)
     Path("gold.tsv").write_text("walked\twalk\ncats\t_\n\ndogs\tpuppy\ncars\tcar\n")
@@ -81,6 +93,8 @@ def test_explain(command):
         ("in.jsonl", b'{"body": "a"}\n', "line 1: there is no field text; choose one of ['body'] with --field"),
         ("in.jsonl", b'{"text": "a", "lemmas": 1}\n', "the field lemmas would be replaced"),
         ("in.csv", b"a,b\n1,2\n", "no header row names 'text'"),
+        ("in.csv", b"id,type,body\n1,img,Cats\n2,text,hello\n", "no header row names 'text'"),
+        ("in.tsv", b"word\tcount\ncats\t12\n", "no column named lemma"),
         ("in.csv", b'text\n"open\n', "in.csv, line 2: "),
         (
             "in.tsv",
@@ -105,5 +119,7 @@ def test_bad_input_gives_one_line_and_harms_no_output(command, name, content, me
 def test_skipping_bad_records_and_other_encodings(command):
     assert command("lemmatize --on-error skip", b"dogs\n\xff\ncats\n") == "dog\ncat\n"
     assert "skipped 1 bad record" in command.messages
+    rows = 'id,text\n1,"Cats" ran\n2,Dogs\n'
+    assert command("lemmatize --on-error skip --input-format csv", rows) == "id,text,lemmas\r\n2,Dogs,dog\r\n"
     assert command("lemmatize --encoding utf-16", "two cafés\n".encode("utf-16")) == "two café\n"
     assert "nowhere.txt: no such file" in command("lemmatize nowhere.txt", status=1)

@@ -28,6 +28,7 @@ def test_formats_agree_with_python(command):
     command("tokenize in.jsonl.gz -o out.jsonl")
     rows = list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
     assert rows == [{"n": 1, "text": "cats", "ids": tokenizer.encode("cats")}, {"n": 2, "text": "", "ids": []}]
+    assert command("detokenize out.jsonl --format jsonl") == '{"n": 1, "text": "cats"}\n{"n": 2, "text": ""}\n'
 
 
 def test_bin(command):
@@ -38,7 +39,8 @@ def test_bin(command):
     wanted = [[*tokenizer.encode(line), tokenizer.token_to_id("<|endoftext|>")] for line in LINES]
     assert [part.tolist() for part in np.split(ids, starts[1:-1])] == wanted
     assert (facts["dtype"], facts["documents"], facts["tokens"]) == ("uint16", 4, len(ids))
-    assert command("detokenize corpus.bin") == TEXT
+    assert command("detokenize corpus.bin") == command("detokenize .") == TEXT
+    assert "also an input" in command("detokenize corpus.bin -o corpus.bin.idx", status=1)
     assert command("detokenize corpus.bin --documents 1:3") == "".join(LINES[1:3])
     assert command("detokenize corpus.bin --documents 3 --format jsonl") == '{"text": "no last newline"}\n'
     assert "only 4 documents" in command("detokenize corpus.bin --documents 9", status=1)

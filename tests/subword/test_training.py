@@ -55,6 +55,7 @@ def test_sizes_special_tokens_and_round_trips(algorithm, tmp_path):
         assert len(tokenizer.encode(TEXTS[0])) < len(TEXTS[0]) / 2
     trained[0].export(tmp_path)
     theirs = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    assert theirs.decode(trained[0].encode(TEXTS[0])) == TEXTS[0]
     assert [one.ids for one in theirs.encode_batch(AWKWARD)] == trained[0].encode_batch(
         AWKWARD, parse_special=True
     ).tolist()

@@ -10,7 +10,12 @@ import wordgrain
 from wordgrain.cli import (
     detokenize,
     explain,
+    lemma_check,
+    lemma_count,
     lemma_eval,
+    lemma_install,
+    lemma_list,
+    lemma_scripts,
     lemma_train,
     lemmatize,
     tokenize,
@@ -26,7 +31,7 @@ vocab = typer.Typer(**_SETTINGS, help="Train, benchmark and export vocabularies.
 
 for _group, _modules in {
     app: (explain, lemmatize, tokenize, detokenize),
-    lemma: (lemma_train, lemma_eval),
+    lemma: (lemma_train, lemma_eval, lemma_count, lemma_check, lemma_scripts, lemma_install, lemma_list),
     vocab: (vocab_train, vocab_bench, vocab_export),
 }.items():
     for _module in _modules:

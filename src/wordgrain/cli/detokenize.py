@@ -10,6 +10,8 @@ def _range(text: str) -> slice:
     if not (parsed := re.fullmatch(r"(\d*)(:?)(\d*)", text)) or not text:
         raise BadParameter("give a number, or START:END with END left out of the range", param_hint="--documents")
     start = int(parsed[1] or 0)
+    if parsed[3] and int(parsed[3]) < start:
+        raise BadParameter("END must not come before START", param_hint="--documents")
     return slice(start, int(parsed[3]) if parsed[3] else None if parsed[2] else start + 1)
 
 
@@ -31,10 +33,13 @@ def run(
     from wordgrain import Tokenizer
     from wordgrain.files import extension, refuse_overwriting, writing
     from wordgrain.reading import InputOptions, expand
+    from wordgrain.subword.id_files import companions, is_id_file
     from wordgrain.subword.streaming import decode_file, write_texts
 
     wanted, paths, reader = _range(documents), expand(files), InputOptions(skip_errors=on_error == "skip")
-    refuse_overwriting(output, paths)
+    beside = {file for path in paths if is_id_file(path) for file in companions(path)}
+    refuse_overwriting(output, [*paths, *beside, vocab])
+    paths = [path for path in paths if path not in beside]
     tokenizer = Tokenizer.load(vocab, pattern=pattern, revision=revision)
     batches = (
         texts

@@ -1,11 +1,18 @@
 """Tables for the terminal, in which users' text is never markup."""
 
+import json
 import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from wordgrain.files import write_bytes
+from wordgrain.reading import format_by_extension
+from wordgrain.tables import as_text, format_rows
 
 
 def printable(text: str) -> str:
@@ -33,3 +40,23 @@ def show(*items: Table | Text) -> None:
         if index:
             console.print()
         console.print(item)
+
+
+def write_rows(output: Path | None, kind: str | None, columns: list[str], rows: Iterable[Sequence[object]]) -> None:
+    """As a table on a terminal and as TSV elsewhere, unless `kind` or the output's extension says otherwise."""
+    named = format_by_extension(output or "")
+    kind = kind or (
+        named if named in ("csv", "jsonl") else "table" if output is None and sys.stdout.isatty() else "tsv"
+    )
+    if kind == "jsonl":
+        text = "".join(json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) + "\n" for row in rows)
+    else:
+        cells = [[" ".join(cell) if isinstance(cell, list) else str(cell) for cell in row] for row in rows]
+        if kind == "table" and output is None:
+            table = new_table(*columns)
+            for row in cells:
+                table.add_row(*map(plain, row))
+            show(table)
+            return
+        text = format_rows([columns, *(list(map(as_text, row)) for row in cells)], "," if kind == "csv" else "\t")
+    write_bytes(output or "-", text.encode())

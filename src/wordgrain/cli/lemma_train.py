@@ -21,10 +21,13 @@ def run(
 ) -> None:
     """Train a lemmatizer on a treebank."""
     from wordgrain import Lemmatizer
+    from wordgrain.files import check_writable
     from wordgrain.lemma.evaluation import Outcome, predict
+    from wordgrain.lemma.lemmatizer import DESCRIPTION_FILE
     from wordgrain.lemma.treebank import read_file
     from wordgrain.reading import InputOptions
 
+    check_writable(output / DESCRIPTION_FILE)
     lemmatizer = Lemmatizer.train(
         train,
         dev,

@@ -9,7 +9,8 @@ def run(
     files: options.Files = None,
     model: options.Model = "en",
     format: Annotated[
-        Literal["text", "tsv", "csv", "conllu", "jsonl"] | None, Option(help="By default, the format of the input.")
+        Literal["text", "tsv", "csv", "conllu", "jsonl"] | None,
+        Option(help="By default that of the output's extension, or of the input."),
     ] = None,
     dictionary: options.DictionaryFile = None,
     output: options.Output = None,
@@ -25,16 +26,17 @@ def run(
     from wordgrain import Lemmatizer, WordgrainError
     from wordgrain.files import refuse_overwriting, writing
     from wordgrain.lemma.output import Writer
-    from wordgrain.reading import InputOptions, expand
+    from wordgrain.reading import InputOptions, expand, format_by_extension
     from wordgrain.records import read_records
 
     paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
     formats = sorted({reader.format_of(path) for path in paths})
-    if format is None and len(formats) > 1:
+    named = format_by_extension(output or "")
+    kind = format or (named if named != "text" else None) or (formats[0] if len(formats) == 1 else None)
+    if kind is None:
         raise WordgrainError(f"the inputs are {' and '.join(formats)}; choose one output format with --format")
-    kind = format or formats[0]
-    if kind == "text" or [kind] != formats or len(paths) > 1 or reader.skip_errors:  # Otherwise nothing is lost.
-        refuse_overwriting(output, paths)
+    loses_nothing = kind in ("conllu", "jsonl") and [kind] == formats and len(paths) == 1 and not reader.skip_errors
+    refuse_overwriting(output, [dictionary, *([] if loses_nothing else paths)])
     writer = Writer(Lemmatizer.load(model, dictionary=dictionary, device=device, revision=revision), kind)
     with writing(output) as stream:
         for path in paths:

@@ -14,6 +14,10 @@ _INPUT, _VOCABULARY = "Input", "Vocabulary"
 Files = Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="Files or folders; standard input if none.")]
 Output = Annotated[Path | None, Option("-o", "--output", help="Write here, whole or not at all.")]
 Folder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
+RowFormat = Annotated[
+    Literal["table", "tsv", "csv", "jsonl"] | None, Option(help="By default a table on a terminal, and else tsv.")
+]
+Treebanks = Annotated[list[Path], Argument(help="CoNLL-U, or TSV with a form and its lemma a row.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Threads = Annotated[int | None, Option(min=1, help="By default, all cores.")]
 Revision = Annotated[str | None, Option(help="The branch, tag or commit of a hub name.")]

@@ -35,15 +35,19 @@ def run(
     from wordgrain.cli.loading import load_tokenizer
     from wordgrain.files import extension, refuse_overwriting
     from wordgrain.reading import InputOptions, expand
+    from wordgrain.subword.id_files import companions
     from wordgrain.subword.streaming import encode_files, writing_tokens
 
-    kind = format or {".bin": "bin", ".ids": "ids", ".jsonl": "jsonl"}.get(extension(output or ""), "pieces")
+    kind = format or {".bin": "bin", ".ids": "ids", ".jsonl": "jsonl", ".ndjson": "jsonl"}.get(
+        extension(output or ""), "pieces"
+    )
     if kind == "bin" and (output is None or (eod is not None) == no_eod):
         raise BadParameter("the bin format needs -o FILE, and either --eod TOKEN or --no-eod")
     if kind != "bin" and eod is not None:
         raise BadParameter("--eod goes with --format bin")
     paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
-    refuse_overwriting(output, paths)
+    for target in [output, *(companions(output) if output and kind == "bin" else ())]:
+        refuse_overwriting(target, [*paths, vocab, fit])
     tokenizer = load_tokenizer(vocab, method, dropout, fit, pattern=pattern, lowercase=lowercase, revision=revision)
     settings = {
         "add_special_tokens": add_special_tokens,

@@ -37,7 +37,7 @@ def run(
     resamples: Annotated[int, Option(min=0, help="Of the bootstrap.")] = 1000,
     intervals: Annotated[bool, Option(help="Compute intervals and tests.")] = True,
     seed: options.Seed = 0,
-    dropout: Annotated[float, Option(help="The rate for the method dropout.")] = 0.1,
+    dropout: Annotated[float, Option(min=0, max=1, help="The rate for the method dropout.")] = 0.1,
     fit: options.Fit = None,
     pattern: options.Pattern = None,
     field: options.Field = None,
@@ -53,7 +53,7 @@ def run(
     if report is not None:
         check_extra()
         inputs = [*vocabularies, *(morphology or ()), *(partial_morphology or ()), cognitive, corpus, fit]
-        refuse_overwriting(report, [Path(path) for path in inputs if path])
+        refuse_overwriting(report, inputs)
     results = Benchmark(
         morphology=morphology or (),
         partial_morphology=partial_morphology or (),

@@ -39,6 +39,7 @@ def run(
     from wordgrain.records import read_texts
 
     paths, reader = expand(corpus), InputOptions(input_format, field, unit, encoding, on_error == "skip")
+    size = list(dict.fromkeys(size))
     targets = [_path_for(output, one) if len(size) > 1 else output for one in size]
     for target in targets:
         refuse_overwriting(target, paths)
@@ -57,5 +58,5 @@ def run(
         )
     for tokenizer, target in zip(tokenizers, targets, strict=True):
         tokenizer.save(target)
-        options.note(f"wrote {target}: {tokenizer.vocab_size:,} tokens")
+        options.note(f"wrote {target}: {tokenizer.vocab_size:,} tokens; for other libraries, run vocab export on it")
     options.report_skipped(reader)

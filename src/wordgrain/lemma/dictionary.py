@@ -1,21 +1,29 @@
 """The user's own lemmas, which win over the model's."""
 
+import os
 import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.files import PathLike, place
-from wordgrain.reading import InputOptions
+from wordgrain.reading import InputOptions, format_by_extension
 from wordgrain.tables import named_cells, open_table
+
+_NAMES = ("form", "word")
 
 
 def _entries(source: Mapping[str, str] | PathLike, encoding: str) -> Iterator[tuple[str, object, object]]:
+    if not isinstance(source, Mapping | str | os.PathLike):
+        raise WordgrainError(f"the dictionary {shown(source)} must be a mapping from form to lemma, or a file")
     if isinstance(source, Mapping):
         yield from (("the dictionary", form, lemma) for form, lemma in source.items())
         return
     path = Path(source)
-    table = open_table(path, ["form", "lemma"], InputOptions(encoding=encoding), needs_header=False)
+    if format_by_extension(path) == "jsonl":
+        raise WordgrainError(f"{path}: a dictionary is a table; save it as CSV or TSV, with a form and its lemma a row")
+    tables = [open_table(path, [name, "lemma"], InputOptions(encoding=encoding), needs_header=False) for name in _NAMES]
+    table = next((table for table in tables if table.header), tables[0])
     yield from ((place(path, line), form, lemma) for line, (form, lemma) in named_cells(path, table))
 
 
@@ -26,7 +34,9 @@ class Dictionary:
         self._lemmas: dict[str, str] = {}
         for where, form, lemma in _entries(source, encoding):
             if not (isinstance(form, str) and isinstance(lemma, str) and form and lemma):
-                raise WordgrainError(f"{where}: the form {shown(form)} and the lemma {shown(lemma)} must both be text")
+                raise WordgrainError(
+                    f"{where}: the form {shown(form)} and the lemma {shown(lemma)} must be text, and not empty"
+                )
             form, lemma = unicodedata.normalize("NFC", form), unicodedata.normalize("NFC", lemma)
             if self._lemmas.setdefault(form, lemma) != lemma:
                 both = f"{shown(self._lemmas[form])} and {shown(lemma)}"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from wordgrain.errors import WordgrainError, choose, shown
 from wordgrain.files import PathLike, parse_json, read_bytes, write_json
+from wordgrain.lemma.catalogue import installed_name
 from wordgrain.lemma.conventions import Conventions, learn_conventions
 from wordgrain.lemma.dictionary import Dictionary
 from wordgrain.lemma.fast.engine import FastEngine, NotWords, Ranking
@@ -61,7 +62,7 @@ class Lemmatizer:
         """
         if device not in (None, "cpu"):
             raise WordgrainError(f"the fast engine runs on the CPU, not on {shown(device)}; leave the device out")
-        folder = find_source(source, "models", [DESCRIPTION_FILE], revision, FastEngine.files)
+        folder = find_source(installed_name(source), "models", [DESCRIPTION_FILE], revision, FastEngine.files)
         folder = folder.parent if folder.name == DESCRIPTION_FILE else folder
         conventions = _read_description(folder)
         return cls(FastEngine.load(folder), conventions, None if dictionary is None else Dictionary(dictionary))

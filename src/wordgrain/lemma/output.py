@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wordgrain.errors import WordgrainError
+from wordgrain.files import place
 from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.lemma.splitting import Token
 from wordgrain.records import Records
@@ -83,7 +84,7 @@ class Writer:
         for original, text, record in zip(records.originals, records.texts, lemmatized, strict=True):
             yield self._open_sentence  # The last file's last sentence may lack its blank line.
             self._open_sentence = ""
-            if records.kind == "words" and original.lemma_column == (2 if self._kind == "conllu" else 1):
+            if records.kind == "words" and original.format == self._kind:
                 last = original.lines[-1]
                 self._open_sentence = "" if not last.strip() else "\n" if last.endswith("\n") else "\n\n"
                 yield original.with_lemmas(record[0].lemmas)
@@ -105,7 +106,7 @@ class Writer:
             for line, (_, fields) in zip(records.lines, records.originals, strict=True):
                 if extra := fields.keys() - set(header):
                     raise WordgrainError(
-                        f"{records.path}, line {line}: the field {extra.pop()} has no column; write jsonl"
+                        f"{place(records.path, line)}: the field {extra.pop()} has no column; write jsonl"
                     )
             rows = [[_cell(fields.get(name, "")) for name in header] for _, fields in records.originals]
         else:
@@ -116,7 +117,7 @@ class Writer:
             problem = (
                 f"it already has a column {COLUMN}" if COLUMN in header else "its columns differ from the first file's"
             )
-            raise WordgrainError(f"{records.path}: {problem}; rename them, or write jsonl")
+            raise WordgrainError(f"{place(records.path)}: {problem}; rename the columns")
         first = [] if self._header else [[*(header if records.table else map(as_text, header)), COLUMN]]
         self._header = header
         cells = (as_text(" ".join(_joined(record, 1))) for record in lemmatized)

@@ -25,7 +25,7 @@ def _has_lemmas(sentences: list[Sentence]) -> bool:
 
 
 def _from_pairs(pairs: Any, number: int) -> Sentence:
-    sentence = Sentence(number, 1)
+    sentence = Sentence(number, "tsv")
     for pair in pairs if isinstance(pairs, Iterable) else [pairs]:
         match pair:
             case (str(form), str() | None as lemma) if form:

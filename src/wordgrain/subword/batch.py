@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import overload
 
 from wordgrain.jit.memory import I64, U32
 
@@ -21,9 +22,15 @@ class Batch:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, index: int) -> U32:
-        index = range(len(self))[index]
-        return self.ids[self.starts[index] : self.starts[index + 1]]
+    @overload
+    def __getitem__(self, index: int) -> U32: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[U32]: ...
+
+    def __getitem__(self, index: int | slice) -> U32 | list[U32]:
+        at = range(len(self))[index]
+        return [self[one] for one in at] if isinstance(at, range) else self.ids[self.starts[at] : self.starts[at + 1]]
 
     def __iter__(self) -> Iterator[U32]:
         return (self.ids[start:end] for start, end in pairwise(self.starts.tolist()))

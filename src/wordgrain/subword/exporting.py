@@ -119,8 +119,11 @@ def _library_file(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
             _tiktoken_frame(vocabulary) if kind == tiktoken_ranks.FORMAT else _sentencepiece_frame(vocabulary, method)
         )
     is_byte_level = any(step["type"] == "ByteLevel" for step in families.members(file.get("pre_tokenizer")))
-    if is_byte_level and not (file.get("decoder") or vocabulary.continuation or vocabulary.end_marker):
+    if is_byte_level and not (file.get("decoder") or vocabulary.end_marker):
         file["decoder"] = byte_level(prefix_space=False)
+        if marker := vocabulary.continuation:
+            unmark = {"type": "Replace", "pattern": {"Regex": f"^{regex.escape(marker)}(?=.)"}, "content": ""}
+            file["decoder"] = {"type": "Sequence", "decoders": [unmark, file["decoder"]]}
     if method.name in ("merges", "dropout"):
         file["model"] = _bpe_model(vocabulary, method)
     elif kind != huggingface.FORMAT or method.name != vocabulary.method or _is_refitted(method):

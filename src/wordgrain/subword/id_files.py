@@ -17,7 +17,7 @@ _TYPES = {"uint16": "<u2", "uint32": "<u4"}
 _TOKENS_AT_ONCE = 1 << 20
 
 
-def _companions(path: Path) -> tuple[Path, Path]:
+def companions(path: Path) -> tuple[Path, Path]:
     return path.with_name(f"{path.name}.idx"), path.with_name(f"{path.name}.json")
 
 
@@ -28,7 +28,7 @@ def writing_ids(path: Path, tokenizer: Tokenizer, eod: int | None) -> Iterator[C
         raise WordgrainError(f"{path}: the bin format needs a plain file, which numpy.memmap can read")
     kind = "uint16" if tokenizer.vocab_size <= 1 << 16 else "uint32"
     counts = {"documents": 0, "tokens": 0}
-    index_path, description_path = _companions(path)
+    index_path, description_path = companions(path)
     with writing(description_path) as description, writing(index_path) as index, writing(path) as ids:
 
         def append(batch: Batch) -> None:
@@ -49,7 +49,7 @@ def writing_ids(path: Path, tokenizer: Tokenizer, eod: int | None) -> Iterator[C
 
 
 def is_id_file(path: Path) -> bool:
-    return extension(path) == ".bin" or _companions(path)[0].exists()
+    return extension(path) == ".bin" or companions(path)[0].exists()
 
 
 def _mapped(path: Path, dtype: str, count: int) -> np.ndarray:
@@ -60,7 +60,7 @@ def _mapped(path: Path, dtype: str, count: int) -> np.ndarray:
 
 def read_ids(path: Path, tokenizer: Tokenizer, documents: slice = slice(None)) -> Iterator[Batch]:
     """A range of documents, without their end-of-document tokens."""
-    index_path, description_path = _companions(path)
+    index_path, description_path = companions(path)
     facts = parse_json(read_bytes(description_path), str(description_path))
     try:
         if (facts["format"], facts["version"]) != (FORMAT, VERSION):

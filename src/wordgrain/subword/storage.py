@@ -71,7 +71,7 @@ def locate(source: PathLike, revision: str | None) -> Path:
 
 
 @contextmanager
-def loading(path: Path) -> Iterator[None]:
+def loading(path: PathLike) -> Iterator[None]:
     """Put the file's name into any error. Collecting garbage meanwhile would double the time."""
     was_collecting = gc.isenabled()
     gc.disable()

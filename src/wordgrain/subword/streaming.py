@@ -79,45 +79,49 @@ def writing_tokens(
         yield write
 
 
-def _parse_ids(line: str, is_json: bool) -> list[int] | None:
+def _parse_row(line: str, is_json: bool) -> dict[str, Any] | None:
     try:
-        ids = json.loads(line)["ids"] if is_json else list(map(int, line.split())) if _ID_LINE.fullmatch(line) else None
+        if not is_json:
+            return {"ids": list(map(int, line.split()))} if _ID_LINE.fullmatch(line) else None
+        row = json.loads(line)
+        return row if isinstance(row["ids"], list) and set(map(type, row["ids"])) <= {int} else None
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
-    return ids if isinstance(ids, list) and set(map(type, ids)) <= {int} else None
 
 
-def _id_rows(path: Path, kind: str | None, options: InputOptions) -> Iterator[tuple[int, list[int]]]:
+def _id_rows(path: Path, kind: str | None, options: InputOptions) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in numbered_lines(path, options):
         kind = kind or ("jsonl" if line.lstrip().startswith("{") else "ids")
         if kind == "jsonl" and line.isspace():
             continue
-        if (ids := _parse_ids(line, kind == "jsonl")) is not None:
-            yield number, ids
+        if (row := _parse_row(line, kind == "jsonl")) is not None:
+            yield number, row
         else:
             expected = "an object with a list of ids" if kind == "jsonl" else "a line of ids"
             options.bad_record(path, number, f"{shown(line.strip())} is not {expected}; tokenize with --format {kind}")
 
 
 def _decode_rows(
-    tokenizer: Tokenizer, path: Path, rows: list[tuple[int, list[int]]], options: InputOptions, skip: bool
-) -> list[str]:
+    tokenizer: Tokenizer, path: Path, rows: list[tuple[int, dict[str, Any]]], options: InputOptions, skip: bool
+) -> list[dict[str, Any]]:
     try:
-        return tokenizer.decode_batch([ids for _, ids in rows], skip_special_tokens=skip)
+        texts = tokenizer.decode_batch([row["ids"] for _, row in rows], skip_special_tokens=skip)
     except WordgrainError as error:
         if len(rows) > 1:
-            return [text for row in rows for text in _decode_rows(tokenizer, path, [row], options, skip)]
+            return [done for row in rows for done in _decode_rows(tokenizer, path, [row], options, skip)]
         options.bad_record(path, rows[0][0], str(error))
         return []
+    others = ({name: value for name, value in row.items() if name != "ids"} for _, row in rows)
+    return [fields | {"text": text} for fields, text in zip(others, texts, strict=True)]
 
 
 def decode_file(
     tokenizer: Tokenizer, path: Path, kind: str | None, options: InputOptions, documents: slice, skip: bool
-) -> Iterator[list[str]]:
+) -> Iterator[list[dict[str, Any]]]:
+    """Batches of records, each with its `text` and any other fields that it had."""
     if kind == "bin" or (kind is None and is_id_file(path)):
-        yield from (
-            tokenizer.decode_batch(batch, skip_special_tokens=skip) for batch in read_ids(path, tokenizer, documents)
-        )
+        for batch in read_ids(path, tokenizer, documents):
+            yield [{"text": text} for text in tokenizer.decode_batch(batch, skip_special_tokens=skip)]
         return
     if kind is None and extension(path) != ".ids" and format_by_extension(path) not in ("text", "jsonl"):
         raise WordgrainError(
@@ -126,22 +130,22 @@ def decode_file(
     rows, size = [], 0
     for row in itertools.islice(_id_rows(path, kind, options), documents.start, documents.stop):
         rows.append(row)
-        size += len(row[1]) + 8
+        size += len(row[1]["ids"]) + 8
         if size >= _TOKENS_AT_ONCE:
             yield _decode_rows(tokenizer, path, rows, options, skip)
             rows, size = [], 0
     yield _decode_rows(tokenizer, path, rows, options, skip)
 
 
-def write_texts(stream: BinaryIO, batches: Iterable[list[str]], *, as_json: bool) -> None:
+def write_texts(stream: BinaryIO, batches: Iterable[list[dict[str, Any]]], *, as_json: bool) -> None:
     """Line ends belong to the text, so tokenized lines come back exactly. Other records get one between them."""
     is_open = has_added = False
-    for texts in batches:
+    for records in batches:
         parts = []
-        for text in texts:
-            text = json.dumps({"text": text}, ensure_ascii=False) + "\n" if as_json else text
+        for record in records:
+            text = json.dumps(record, ensure_ascii=False) + "\n" if as_json else record["text"]
             parts.append(f"\n{text}" if is_open else text)
             has_added, is_open = has_added or is_open, not text.endswith("\n")
-        stream.write("".join(parts).encode())
+        stream.write("".join(parts).encode(errors="backslashreplace"))
     if is_open and (has_added or stream.isatty()):
         stream.write(b"\n")

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import operator
 import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, overload
 
@@ -77,6 +77,7 @@ class Tokenizer:
         path = storage.locate(source, revision)
         with storage.loading(path):
             vocabulary, own = storage.read(path, pattern=pattern, special_tokens=special_tokens, lowercase=lowercase)
+        with storage.loading(source):
             if method is not None or dropout is not None:
                 own = choose_method(vocabulary, own.name if method is None else method, dropout, own.fitted)
             return cls(vocabulary, own)
@@ -115,7 +116,7 @@ class Tokenizer:
         trained = training.train(
             texts,
             algorithm,
-            size if isinstance(size, Sequence) else [size],
+            np.atleast_1d(size).tolist(),
             special_tokens=special_tokens,
             prefix_space=prefix_space,
             seed=seed,
@@ -123,7 +124,7 @@ class Tokenizer:
             options=InputOptions(field=field, encoding=encoding),
             verbose=verbose,
         )
-        return [cls(*one) for one in trained] if isinstance(size, Sequence) else cls(*trained[0])
+        return [cls(*one) for one in trained] if np.ndim(size) else cls(*trained[0])
 
     def with_method(self, method: str, *, dropout: float | None = None) -> "Tokenizer":
         """A new tokenizer that shares this vocabulary."""
@@ -233,7 +234,9 @@ class Tokenizer:
         texts = _listed(texts, "texts", "encode")
         planner, engine = self._route(bool(parse_special))
         plan = planner.plan(texts, WITH_TEMPLATE if add_special_tokens else 0, offsets)
-        seed = secrets.randbits(63) if seed is None else operator.index(seed) % 2**63
+        if not isinstance(seed, Integral | None):
+            raise WordgrainError(f"the seed {shown(seed)} is not a whole number")
+        seed = secrets.randbits(63) if seed is None else int(seed) % 2**63
         return engine.encode(plan, texts, tracking=offsets, seed=seed, first=first_index, threads=thread_count(threads))
 
     def _encode_one(self, text: str, **options: Any) -> Batch:
@@ -293,7 +296,9 @@ class Tokenizer:
         except (TypeError, ValueError):
             array = np.array(None)
         if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-            raise WordgrainError(f"{shown(ids)} is not a flat sequence of token ids; use decode_batch for many")
+            raise WordgrainError(
+                f"{shown(ids)} is not a flat sequence of token ids; decode takes one, decode_batch a list"
+            )
         if array.dtype != np.uint32 and array.size and (array.min() < 0 or array.max() >= self.vocab_size):
             raise self._vocabulary.decoder.unknown_id(array.min() if array.min() < 0 else array.max())
         return np.ascontiguousarray(array, np.uint32)

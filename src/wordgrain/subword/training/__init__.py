@@ -69,14 +69,18 @@ def _models(
 def _check(algorithm: str, sizes: Sequence[int], special_tokens: Sequence[str], seed: int, sample_lines: int) -> None:
     least = unigram.BYTES * (2 if algorithm == "wordpiece" else 1) + len(special_tokens)
     if not sizes or any(type(size) is not int or size < least for size in sizes):
-        raise WordgrainError(f"the size is {shown(sizes)}; give at least {least}, for the bytes and special tokens")
+        raise WordgrainError(
+            f"cannot train sizes {shown(sizes)}; give at least {least}, for the bytes and special tokens"
+        )
     check_size(max(sizes))
     if isinstance(special_tokens, str) or len(set(special_tokens)) < len(special_tokens):
         raise WordgrainError(f"the special tokens {shown(special_tokens)} must be a list without repeats")
     for token in special_tokens:
         # Such a token would be taken for a byte, or be decoded as other bytes.
         if len(token) < 2 or (set(token) <= set(BYTE_SYMBOLS) and not token.isascii()):
-            raise WordgrainError(f"{shown(token)} cannot be a special token; use ASCII, such as <|endoftext|>")
+            raise WordgrainError(
+                f"{shown(token)} cannot be a special token; use two or more ASCII characters, such as <|endoftext|>"
+            )
     if seed < 0 or sample_lines < 1:
         raise WordgrainError(f"the seed is {seed} and the sample {sample_lines} lines; give 0 or more, and 1 or more")
 

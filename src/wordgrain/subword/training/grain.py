@@ -23,7 +23,7 @@ from wordgrain.subword.training.unigram import BYTES, Model, Scored
 _WORD = regex.compile(r"( ?)(\p{L}{1,40})")
 _DAMPING = 0.4
 # How much a morph's lower-case variants, with and without a space, count beside the morph as it is written.
-_VARIANT_WEIGHT = 2.0
+_BARE_WEIGHT, _SPACED_WEIGHT = 2.0, 2.0
 _SHORTEST_VARIANT = 3
 _WHOLE_WORD_SHARE = 0.08
 _LONGEST_WHOLE_WORD = 32
@@ -51,8 +51,8 @@ def _morph_weights(counts: dict[bytes, int]) -> dict[bytes, float]:
             weights[(space + rest[: len(morph)]).encode()] += weight
             space, rest = "", rest[len(morph) :]
             if len(morph) >= _SHORTEST_VARIANT:
-                weights[morph.encode()] += _VARIANT_WEIGHT * weight
-                weights[f" {morph}".encode()] += _VARIANT_WEIGHT * weight
+                weights[morph.encode()] += _BARE_WEIGHT * weight
+                weights[f" {morph}".encode()] += _SPACED_WEIGHT * weight
     return weights
 
 

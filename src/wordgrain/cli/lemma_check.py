@@ -1,0 +1,34 @@
+from typing import Annotated
+
+from typer import Option
+
+from wordgrain.cli import options
+
+
+def run(
+    files: options.Treebanks,
+    limit: Annotated[int, Option(min=0, help="How many to list; 0 for all.")] = 100,
+    folds: Annotated[int, Option(min=2, help="Of the cross-validation.")] = 5,
+    seed: options.Seed = 0,
+    format: options.RowFormat = None,
+    output: options.Output = None,
+    input_format: options.InputFormat = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Find likely errors among a treebank's lemmas, most confident first."""
+    from wordgrain.cli.display import write_rows
+    from wordgrain.files import refuse_overwriting
+    from wordgrain.lemma.checking import find_suspects
+    from wordgrain.lemma.treebank import read_file
+    from wordgrain.reading import InputOptions, expand
+
+    paths, reader = expand(files), InputOptions(input_format, encoding=encoding)
+    refuse_overwriting(output, paths)
+    placed = [(path, sentence) for path in paths for sentence in read_file(path, reader)]
+    suspects, rows = find_suspects([sentence for _, sentence in placed], folds, seed), []
+    for number, word, suggestion, confidence in suspects[: limit or None]:
+        path, sentence = placed[number]
+        line = sentence.line + sentence.word_lines[word]
+        rows.append([str(path), line, sentence.forms[word], sentence.lemmas[word], suggestion, round(confidence, 4)])
+    write_rows(output, format, ["file", "line", "form", "gold", "suggestion", "confidence"], rows)
+    options.note(f"listed {len(rows)} of {len(suspects)} disputed lemmas")

@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def run(
+    name: Annotated[str, Argument(help="A language's code, such as fi, or a treebank, such as fi_tdt.")],
+    output: Annotated[Path | None, Option("-o", "--output", help="Save the model here, and do not install it.")] = None,
+) -> None:
+    """Download a treebank, train a lemmatizer on it, and install that."""
+    from wordgrain.lemma.catalogue import find_treebank, installed_name
+    from wordgrain.lemma.installing import install
+
+    entry = find_treebank(name)
+    scores = install(entry, output)
+    usage = output or (entry.language if installed_name(entry.language) == entry.name else entry.name)
+    print(f"{entry.name}: lemma accuracy {scores['word_accuracy']:.2%} on the test split of UD {entry.title}")
+    print(f"Licence: {entry.licence_address}")
+    print(f"Use it with: -m {usage}")

@@ -1,0 +1,35 @@
+"""Frequency lists of lemmas."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.lemma.output import split_records
+from wordgrain.records import Records
+
+
+class Frequency(NamedTuple):
+    lemma: str
+    tokens: int
+    forms: list[str]  # the commonest first
+    lowest_confidence: float
+
+
+def count_lemmas(lemmatizer: Lemmatizer, batches: Iterable[Records]) -> list[Frequency]:
+    """The commonest first. A word with no letter or digit is punctuation, and is left out."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    lowest: dict[str, float] = {}
+    for records in batches:
+        sentences = [forms for record in split_records(lemmatizer, records) for forms, _ in record]
+        forms = (form for sentence in sentences for form in sentence)
+        for form, ranking in zip(forms, lemmatizer.rank(sentences), strict=True):
+            if form.isalnum() or any(map(str.isalnum, form)):
+                lemma, confidence = ranking.candidates[0]
+                pairs[lemma, form] += 1
+                lowest[lemma] = min(confidence, lowest.get(lemma, 1.0))
+    by_lemma = defaultdict[str, dict[str, int]](dict)
+    for (lemma, form), count in pairs.most_common():
+        by_lemma[lemma][form] = count
+    rows = [Frequency(lemma, sum(own.values()), list(own), lowest[lemma]) for lemma, own in by_lemma.items()]
+    return sorted(rows, key=lambda row: (-row.tokens, row.lemma))
