@@ -21,11 +21,11 @@ from wordgrain.subword.training.morphs import MorphSplitter
 from wordgrain.subword.training.unigram import BYTES, Model, Scored
 
 _WORD = regex.compile(r"( ?)(\p{L}{1,40})")
-_DAMPING = 0.4
+_DAMPING = 0.5
 # How much a morph's lower-case variants, with and without a space, count beside the morph as it is written.
-_BARE_WEIGHT, _SPACED_WEIGHT = 2.0, 2.0
+_BARE_WEIGHT, _SPACED_WEIGHT = 0.8, 1.2
 _SHORTEST_VARIANT = 3
-_WHOLE_WORD_SHARE = 0.08
+_WHOLE_WORD_SHARE = 0.04
 _LONGEST_WHOLE_WORD = 32
 _WHOLE_WORD_BONUS = 0.05
 
