@@ -75,6 +75,15 @@ def test_export_gives_equal_ids(every_method, bundled, method, tmp_path):
             assert [encoding.ids for encoding in theirs.encode_batch(TEXTS)] == ours
 
 
+def test_transformers_loads_an_export(bundled, tmp_path):
+    from transformers import AutoTokenizer
+
+    for tokenizer in (bundled, bundled.with_method("longest_prefix")):
+        tokenizer.export(tmp_path)
+        ours = tokenizer.encode_batch(TEXTS, parse_special=True).tolist()
+        assert AutoTokenizer.from_pretrained(tmp_path)(TEXTS)["input_ids"] == ours
+
+
 def test_export_refuses_what_the_format_cannot_express(every_method, tmp_path):
     refused = [
         every_method.with_method("longest_token"),

@@ -87,17 +87,22 @@ class Entry(Generic[Parameters, Result]):
     def __init__(self, function: Callable[Parameters, Result], *, nogil: bool) -> None:
         self._function = function
         self._nogil = nogil
+        self._owners: list[Any] = []
         self._dtypes = [element_type(hint) for hint in get_type_hints(function).values()][:-1]
 
     @functools.cached_property
     def raw(self) -> Callable[..., Result]:
         """The compiled function with no checks around it. It takes a struct as its `address`."""
-        self._dispatcher = CPUDispatcher(self._function, targetoptions={**_OPTIONS, "nogil": self._nogil})
+        dispatcher = CPUDispatcher(self._function, targetoptions={**_OPTIONS, "nogil": self._nogil})
         folder = cache_folder(self._function.__module__)
         if folder is not None:
-            self._dispatcher._cache = _disk_cache(self._function, folder)
+            dispatcher._cache = _disk_cache(self._function, folder)
         with event.install_listener("numba:compile", _ANNOUNCER):
-            return self._dispatcher.compile(_signature(self._function))
+            compiled = dispatcher.compile(_signature(self._function))
+        self._owners.append(
+            dispatcher
+        )  # Two threads may each have made one, and the code lives only as long as it does.
+        return compiled
 
     def __call__(self, *args: Parameters.args, **_: Parameters.kwargs) -> Result:
         for value, dtype in zip(args, self._dtypes, strict=True):

@@ -26,6 +26,7 @@ CACHED_FORMS = 200_000
 _NFC = functools.partial(unicodedata.normalize, "NFC")
 _NO_FORMS, _NO_CHANCES = np.empty(0, np.int64), np.empty(0, np.float32)
 _WORDS_AT_ONCE = 50_000
+_WARM_FORMS = 8000  # analysed on loading
 
 
 class Ranking(NamedTuple):
@@ -101,6 +102,7 @@ class FastEngine:
             self._ranker.update(**{name: table})
         self._cache = _Cache(CACHED_FORMS)
         self._kernel = running.lemmatize_lists.raw
+        self.lemmatize([words.commonest_forms(min(_WARM_FORMS, CACHED_FORMS // 4))])
 
     @classmethod
     def load(cls, folder: Path) -> "FastEngine":

@@ -1,7 +1,7 @@
-"""Turning a form's proposals into cased candidates, and describing them and their context.
+"""Turning a form's proposals into cased candidates, and describing them.
 
 A feature is a hash. *Deep* ones pick a row of the network's table, *wide* ones a single weight. Saved models
-depend on every detail here and in `proposing`: a change needs a new format version.
+depend on every detail here, in `context` and in `proposing`: a change needs a new format version.
 """
 
 import math
@@ -131,23 +131,30 @@ def _describe_edit(analysis: Analysis, row: I64, lemma: U32, kept: int, endings:
     script = _both(row[HEAD], row[TAIL]) if row[TAIL] != NO_SCRIPT else _both(added, length - kept)
     before = analysis.folded[kept - 1] if kept else 0
     after = hash_text(analysis.folded[kept : min(kept + 2, length)])
-    deep[0], deep[1], deep[2] = (
-        feature(1, script, 0),
-        feature(2, added, kept == 0),
-        feature(3, min(kept, 7), min(length - kept, 7)),
-    )
-    deep[3], deep[4], deep[5] = feature(4, endings[2], 0), feature(5, endings[3], 0), feature(6, before, after)
-    deep[6], deep[7], deep[8] = feature(7, suffixes[2], 0), feature(8, suffixes[3], 0), feature(9, suffixes[4], 0)
+    deep[0] = feature(1, script, 0)
+    deep[1] = feature(2, added, kept == 0)
+    deep[2] = feature(3, min(kept, 7), min(length - kept, 7))
+    deep[3] = feature(4, endings[2], 0)
+    deep[4] = feature(5, endings[3], 0)
+    deep[5] = feature(6, before, after)
+    for count in range(3):
+        deep[6 + count] = feature(7 + count, suffixes[2 + count], 0)
     for count in range(6):
         wide[count] = feature(10 + count, script, suffixes[count + 1])
-    wide[6], wide[7] = feature(16, removed, added), feature(17, script, min(length, 12))
-    wide[8], wide[9] = feature(18, endings[4], 0), feature(19, endings[5], 0)
-    wide[10], wide[11] = feature(20, script, prefixes[min(length, 2)]), feature(21, script, prefixes[min(length, 3)])
-    wide[12], wide[13] = feature(22, _both(before, added), after), feature(23, row[HEAD], prefixes[min(length, 4)])
+    wide[6] = feature(16, removed, added)
+    wide[7] = feature(17, script, min(length, 12))
+    wide[8] = feature(18, endings[4], 0)
+    wide[9] = feature(19, endings[5], 0)
+    wide[10] = feature(20, script, prefixes[min(length, 2)])
+    wide[11] = feature(21, script, prefixes[min(length, 3)])
+    wide[12] = feature(22, _both(before, added), after)
+    wide[13] = feature(23, row[HEAD], prefixes[min(length, 4)])
     wide[14] = feature(24, hash_text(analysis.folded[kept : min(kept + 4, length)]), added)
     wide[15] = feature(25, hash_text(analysis.folded[max(kept - 2, 0) : min(kept + 3, length)]), added)
-    wide[16], wide[17] = feature(26, script, analysis.traits[SHAPE]), feature(27, row[HASH], 0)
-    wide[18], wide[19] = feature(28, script, row[LEMMA_NODE] != 0), feature(29, script, endings[3])
+    wide[16] = feature(26, script, analysis.traits[SHAPE])
+    wide[17] = feature(27, row[HASH], 0)
+    wide[18] = feature(28, script, row[LEMMA_NODE] != 0)
+    wide[19] = feature(29, script, endings[3])
 
 
 @inline
@@ -321,47 +328,3 @@ def analyse(lexicon: Lexicon, analysis: Analysis) -> None:
             _add_casings(lexicon, analysis, analysis.order[rank])
     keeps_capital = analysis.text[0] != lower(lexicon.characters, analysis.text[0])
     analysis.traits[LIKELY_EDIT] = analysis.classes[EDIT_CLASS] + keeps_capital + 2 * (analysis.form_node == 0)
-
-
-@inline
-def describe_context(own: I64, near: tuple[I64, I64, I64, I64], style: int, deep: U32) -> None:
-    """`near` has the traits of two words on each side, in order. `style` is the sentence's casing."""
-    for side in range(2):
-        close, far, at, number = (near[1], near[0], 0, 60) if side == 0 else (near[2], near[3], 10, 70)
-        for trait in range(LIKELY_EDIT + 1):
-            deep[at + trait] = feature(number + trait, close[trait], 0)
-        deep[at + 6], deep[at + 7] = feature(number + 6, far[WORD], 0), feature(number + 7, far[LAST_2], 0)
-        deep[at + 8], deep[at + 9] = (
-            feature(number + 8, far[LIKELY_EDIT], 0),
-            feature(number + 9, far[SHAPE], close[SHAPE]),
-        )
-    deep[20], deep[21] = feature(80, style, own[SHAPE]), feature(81, near[1][SHAPE], near[2][SHAPE])
-    deep[22], deep[23] = (
-        feature(82, near[1][LAST_1], near[2][LAST_1]),
-        feature(83, near[1][LIKELY_EDIT], near[2][LIKELY_EDIT]),
-    )
-
-
-@inline
-def describe_in_context(classes: I64, near: tuple[I64, I64, I64, I64], wide: U32) -> None:
-    edit, lemma, ending, casing = (
-        classes[EDIT_CLASS],
-        classes[LEMMA_CLASS],
-        classes[ENDING_CLASS],
-        classes[CASING_CLASS],
-    )
-    for side in range(2):
-        close, at = near[1 + side], 7 * side
-        wide[at], wide[at + 1] = feature(90 + at, edit, close[WORD]), feature(91 + at, edit, close[LAST_2])
-        wide[at + 2], wide[at + 3] = feature(92 + at, edit, close[LIKELY_EDIT]), feature(93 + at, ending, close[LAST_2])
-        wide[at + 4] = feature(94 + at, casing, close[WORD])
-        wide[at + 5] = feature(95 + at, lemma, close[WORD]) if lemma else 0
-        wide[at + 6] = feature(96 + at, lemma, close[LAST_2]) if lemma else 0
-    shapes = near[1][SHAPE] << 8 | near[2][SHAPE] | (near[1][WORD] == 0) << 16
-    wide[14], wide[15] = feature(110, casing, shapes), feature(111, lemma, shapes & 0x10707) if lemma else 0
-
-
-@inline
-def style_of(shape: int) -> int:
-    """A sentence's style is the union of its words': whether any is in lower case, and any in title case."""
-    return 1 << (shape & CASE_BITS) & (1 << LOWER_CASE | 1 << TITLE_CASE)

@@ -7,7 +7,8 @@ from wordgrain.jit.hashing import mix, uniform
 from wordgrain.jit.machine import copy, prefetch, shift_right
 from wordgrain.jit.memory import F32, F64, I64, U32, Struct
 from wordgrain.jit.vectors import WIDTH, add_row, clear_row, dot
-from wordgrain.lemma.fast.features import analyse, describe_context, describe_in_context, look_up_form, style_of
+from wordgrain.lemma.fast.context import describe_context, describe_in_context, style_of
+from wordgrain.lemma.fast.features import analyse, look_up_form
 from wordgrain.lemma.fast.lexicon import hash_text
 from wordgrain.lemma.fast.network import (
     BIAS_ROW,

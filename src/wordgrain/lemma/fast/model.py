@@ -80,6 +80,13 @@ class WordList:
         mappings = ({chr(old): chr(new) for old, new in rows.tolist()} for rows in (self.lower_cases, self.plain_forms))
         return character_table(*mappings)
 
+    def commonest_forms(self, count: int) -> list[str]:
+        text, bounds = self.form_text.tobytes().decode("utf-32-le"), _bounds(self.form_lengths)
+        chosen = np.argsort(-self.counts, kind="stable")[:count]
+        return [
+            text[start:end] for start, end in zip(bounds[chosen].tolist(), bounds[chosen + 1].tolist(), strict=True)
+        ]
+
     def lexicon(self, counts: I32 | None = None) -> state.Lexicon:
         """With other counts, the lexicon of a part of the data."""
         lexicon = state.Lexicon(

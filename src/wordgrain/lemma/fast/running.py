@@ -12,14 +12,8 @@ from wordgrain.jit.memory import F32, F64, I8, I64, U32, Struct
 from wordgrain.jit.strings import NOT_A_STRING, character_at, inspect_string
 from wordgrain.jit.vectors import WIDTH, add_row, clear_row, dot
 from wordgrain.lemma.fast.characters import MAY_COMPOSE, has_flag, plain
-from wordgrain.lemma.fast.features import (
-    analyse,
-    candidate_text,
-    describe_context,
-    describe_in_context,
-    look_up_form,
-    style_of,
-)
+from wordgrain.lemma.fast.context import describe_context, describe_in_context, style_of
+from wordgrain.lemma.fast.features import analyse, candidate_text, look_up_form
 from wordgrain.lemma.fast.network import (
     BIAS_ROW,
     GATE_ROW,
