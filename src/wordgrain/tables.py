@@ -65,7 +65,8 @@ def _width(row: list[str]) -> int:
 
 def _find_header(lines: list[str], names: Sequence[str], delimiter: str) -> tuple[list[str], int] | None:
     """The row with these names, and how many lines it takes with the titles above it, which are narrower."""
-    rows, titles = csv.reader(lines, delimiter=delimiter), []
+    rows = csv.reader(lines, delimiter=delimiter)
+    titles: list[int] = []
     for row in rows:
         if set(map(_name, names)) <= set(map(_name, row)):
             are_titles = max(titles, default=0) < _width(row) or (set(titles) == {1} and len(titles) <= 2)
