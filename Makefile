@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint vocabularies benchmark-peers
 
 demo: $(VENV)/.product
-	$(BIN)/wordgrain explain "The children were running toward an unprecedentedly ultramodern lighthouse."
+	$(BIN)/wordgrain explain "The children were running from inconceivable thunderstorms."
 
 test: $(VENV)/.test
 	$(BIN)/pytest $(ARGS)
