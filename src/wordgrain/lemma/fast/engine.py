@@ -21,7 +21,7 @@ from wordgrain.lemma.fast.model import (
     unpack_words,
 )
 
-# The cache's ceiling. Full, it takes about 100 MB; then it starts afresh.
+# The cache's ceiling. When it is full, it starts afresh.
 CACHED_FORMS = 200_000
 _NFC = functools.partial(unicodedata.normalize, "NFC")
 _NO_FORMS, _NO_CHANCES = np.empty(0, np.int64), np.empty(0, np.float32)
