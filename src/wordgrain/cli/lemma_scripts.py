@@ -33,10 +33,10 @@ def run(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write each word's form, lemma and edit script, with a blank line after each sentence."""
-    from wordgrain import apply_script, edit_script
     from wordgrain.conllu import read_sentences
     from wordgrain.files import refuse_overwriting, write_bytes, writing
     from wordgrain.lemma.labelling import label_statistics
+    from wordgrain.lemma.schemes import edit_script, is_inexpressible
     from wordgrain.lemma.treebank import read_file
     from wordgrain.reading import InputOptions, expand
 
@@ -55,7 +55,7 @@ def run(
         if lemma is None:
             return f"{form}\t_\t_\n", False
         label = edit_script(form, lemma, scheme, lossless=lossless)
-        return f"{form}\t{lemma}\t{label}\n", label[0] == "=" or apply_script(form, label, scheme) != lemma
+        return f"{form}\t{lemma}\t{label}\n", is_inexpressible(form, lemma, label, scheme)
 
     inexpressible = 0
     with writing(output) as stream:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wordgrain.conllu import Sentence
-from wordgrain.lemma.schemes import apply_script, edit_script
+from wordgrain.lemma.schemes import edit_script, is_inexpressible
 
 
 def label_statistics(files: Mapping[str, Sequence[Sentence]], scheme: str, lossless: bool) -> dict[str, Any]:
@@ -17,9 +17,7 @@ def label_statistics(files: Mapping[str, Sequence[Sentence]], scheme: str, lossl
         for name, sentences in files.items()
     }
     labels = {pair: edit_script(*pair, scheme, lossless=lossless) for own in pairs.values() for pair in own}
-    lossy = {
-        pair for pair, label in labels.items() if label[0] == "=" or apply_script(pair[0], label, scheme) != pair[1]
-    }
+    lossy = {pair for pair, label in labels.items() if is_inexpressible(*pair, label, scheme)}
     train = next(iter(pairs.values()))
     forms, lemmas, known = {form for form, _ in train}, {lemma for _, lemma in train}, set(map(labels.get, train))
     rows = []

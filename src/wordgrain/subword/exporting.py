@@ -14,7 +14,7 @@ from wordgrain.subword.kernels.driver import ALWAYS
 from wordgrain.subword.kernels.state import EACH_RUN, MISSING, SPACES, WHOLE_PRETOKEN
 from wordgrain.subword.methods import Method, path_scores
 from wordgrain.subword.tables import tables_of
-from wordgrain.subword.vocabulary import Vocabulary
+from wordgrain.subword.vocabulary import Vocabulary, ids_by_piece
 
 # Constructs that the regular expressions of `tokenizers` and tiktoken do not read alike, or may not.
 _DIALECT = regex.compile(r"\}\+|(?<!\\)\$|(?<![\\\[])\^|\(\?[a-hj-zA-Z]|\(\?i\)|\\[hHZwWbB]|\[:|--|&&")
@@ -61,10 +61,6 @@ def _model_pieces(vocabulary: Vocabulary) -> list[str]:
     return [piece or f"<unused {token}>" for token, piece in enumerate(pieces[:size])]
 
 
-def _ids(pieces: list[str]) -> dict[str, int]:
-    return {piece: token for token, piece in enumerate(pieces)}
-
-
 def _bpe_model(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
     if vocabulary.source["format"] == huggingface.FORMAT:
         return {**vocabulary.source["file"]["model"], "type": "BPE", "dropout": method.dropout}
@@ -80,7 +76,7 @@ def _bpe_model(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
         "fuse_unk": True,
         "byte_fallback": vocabulary.byte_fallback,
         "ignore_merges": vocabulary.whole_first,
-        "vocab": _ids(pieces),
+        "vocab": ids_by_piece(pieces),
         "merges": [[pieces[left], pieces[right]] for left, right in pairs],
     }
 
@@ -103,7 +99,7 @@ def _matching_model(vocabulary: Vocabulary, method: Method, has_dead_ends: bool)
     pieces, limit = _model_pieces(vocabulary), vocabulary.word_limit
     if method.name == "longest_prefix":
         unknown = "" if vocabulary.unknown == MISSING else pieces[vocabulary.unknown]
-        return wordpiece_model(_ids(pieces), unknown=unknown, continuation=vocabulary.continuation, limit=limit)
+        return wordpiece_model(ids_by_piece(pieces), unknown=unknown, continuation=vocabulary.continuation, limit=limit)
     scores = np.resize(path_scores(vocabulary, method), len(pieces)).tolist()
     unknown_id = None if vocabulary.unknown == MISSING else vocabulary.unknown
     return {"type": "Unigram", "unk_id": unknown_id, "vocab": list(zip(pieces, scores, strict=True))}

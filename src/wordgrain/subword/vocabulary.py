@@ -78,7 +78,7 @@ class Vocabulary:
 
     @functools.cached_property
     def ids(self) -> dict[str, int]:
-        ids = dict(zip(self.pieces, range(len(self.pieces)), strict=True))
+        ids = ids_by_piece(self.pieces)
         ids.pop("", None)
         return ids
 
@@ -107,6 +107,10 @@ def check_size(size: int) -> None:
 def check_scores(scores: F64, size: int) -> None:
     if scores.shape != (size,) or not (np.abs(scores) < 1e30).all():
         raise WordgrainError("each token needs one score, which is a finite number")
+
+
+def ids_by_piece(pieces: list[str]) -> dict[str, int]:
+    return dict(zip(pieces, range(len(pieces)), strict=True))
 
 
 def pieces_by_id(ids: dict[str, int]) -> list[str]:

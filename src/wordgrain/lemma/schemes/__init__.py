@@ -48,3 +48,8 @@ def apply_script(form: str, script: str, scheme: str = "udpipe") -> str | None:
     if not (isinstance(form, str) and isinstance(script, str)):
         raise WordgrainError(f"the form {shown(form)} and the script {shown(script)} must both be text")
     return (script[1:] if script.startswith(_LITERAL) else decode(form, script)) or None
+
+
+def is_inexpressible(form: str, lemma: str, label: str, scheme: str) -> bool:
+    """Whether a pair's label had to spell the lemma out or, without that extension, gives another lemma."""
+    return label.startswith(_LITERAL) or apply_script(form, label, scheme) != lemma

@@ -9,6 +9,7 @@ import tokenizers
 from wordgrain.subword.alphabet import BYTE_SYMBOLS, spell_bytes
 from wordgrain.subword.formats.token_lists import wordpiece_model
 from wordgrain.subword.training.unigram import LONGEST_WORD
+from wordgrain.subword.vocabulary import ids_by_piece
 
 CONTINUATION = "##"
 _REPEATS_AT_ONCE = 256
@@ -35,16 +36,12 @@ def _trained(counts: dict[bytes, int], size: int, model: Any, trainer: Any) -> d
     return json.loads(tokenizer.to_str())["model"]
 
 
-def _ids(tokens: list[str]) -> dict[str, int]:
-    return {token: number for number, token in enumerate(tokens)}
-
-
 def train_bpe(counts: dict[bytes, int], sizes: list[int]) -> list[dict[str, Any]]:
     """Merges are learned one after another, so a smaller vocabulary is the start of a larger one."""
     model = _trained(counts, sizes[0], tokenizers.models.BPE(), tokenizers.trainers.BpeTrainer)
     tokens, results = sorted(model["vocab"], key=model["vocab"].get), []
     for size in sizes:
-        ids = _ids(tokens[:size])
+        ids = ids_by_piece(tokens[:size])
         merges = [pair for pair in model["merges"] if ids.keys() >= {*pair, "".join(pair)}]
         results.append({"type": "BPE", "vocab": ids, "merges": merges})
     return results
@@ -55,4 +52,4 @@ def train_wordpiece(counts: dict[bytes, int], sizes: list[int]) -> list[dict[str
     model = _trained(counts, sizes[0], tokenizers.models.WordPiece(), tokenizers.trainers.WordPieceTrainer)
     alphabet = [marker + symbol for marker in ("", CONTINUATION) for symbol in BYTE_SYMBOLS]
     tokens = list(dict.fromkeys([*alphabet, *sorted(model["vocab"], key=model["vocab"].get)]))
-    return [wordpiece_model(_ids(tokens[:size]), continuation=CONTINUATION) for size in sizes]
+    return [wordpiece_model(ids_by_piece(tokens[:size]), continuation=CONTINUATION) for size in sizes]
