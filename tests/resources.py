@@ -1,6 +1,7 @@
 """Data that is not in the repository. A test that lacks it skips, or fails under WORDGRAIN_REQUIRE_DATA=1."""
 
 import functools
+import importlib.util
 import json
 import lzma
 import os
@@ -16,6 +17,13 @@ def unavailable(reason):
     if os.environ.get("WORDGRAIN_REQUIRE_DATA") == "1":
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def library(name):
+    """A library that only an extra or a test needs."""
+    if importlib.util.find_spec(name) is None:
+        unavailable(f"{name} is not installed")
+    return importlib.import_module(name)
 
 
 def data_file(name):

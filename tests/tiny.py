@@ -1,4 +1,6 @@
-"""Small vocabularies, made on the spot."""
+"""Small vocabularies and treebanks, made on the spot."""
+
+import random
 
 from wordgrain import Tokenizer
 from wordgrain.subword import storage
@@ -33,3 +35,24 @@ def bpe_model(symbols, rules, extra=(), **settings):
 
 def bpe(symbols, rules, extra=(), pre_tokenizer=None, **settings):
     return from_file(tokenizer_file(bpe_model(symbols, rules, extra, **settings), pre_tokenizer=pre_tokenizer))
+
+
+def invented_language(count, seed):
+    """Plurals end in -ok, and participles are wrapped in ge- and -t. After `ta`, a word in -ok is no plural."""
+    generator, sentences = random.Random(seed), []
+    for _ in range(count):
+        noun, verb, name = (
+            "".join(generator.choice("bdlmnprs") + generator.choice("aeiu") for _ in range(3)) for _ in range(3)
+        )
+        phrases = [
+            [("mi", "mi"), (f"{noun}ok", noun)],
+            [(f"ge{verb}t", f"{verb}n")],
+            [("ta", "ta"), (f"{name}ok", f"{name}ok")],
+        ]
+        sentences.append([pair for phrase in generator.sample(phrases, 3) for pair in phrase])
+    return sentences
+
+
+def write_treebank(path, sentences):
+    path.write_text("".join("".join(f"{form}\t{lemma}\n" for form, lemma in one) + "\n" for one in sentences))
+    return path

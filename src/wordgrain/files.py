@@ -1,9 +1,12 @@
 """Reading files that may be compressed, and writing files whole or not at all."""
 
+import hashlib
 import json
 import lzma
 import os
+import re
 import secrets
+import shutil
 import stat
 import sys
 import zlib
@@ -80,6 +83,20 @@ def parse_json(data: bytes | str, where: str) -> Any:
         raise WordgrainError(f"{where}: not valid JSON ({error}); is it cut short or mistyped?") from error
 
 
+def text_lines(data: bytes, where: PathLike) -> list[str]:
+    """The lines of a small file of rows, without line ends and trailing blank lines."""
+    try:
+        return re.split(r"\r?\n", data.decode("utf-8-sig").rstrip("\r\n"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise WordgrainError(f"{place(where, line)}: the bytes are not UTF-8; save the file as UTF-8") from None
+
+
+def fingerprint(value: object) -> str:
+    """A short name for anything that JSON can hold, to recognise work that was done before."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
 def refuse_overwriting(output: Path | None, inputs: Iterable[PathLike | None]) -> None:
     """An input may also be a name that is no file."""
     files = (path for path in inputs if path and os.path.isfile(path))  # noqa: PTH113 (Path.is_file raises for long names)
@@ -105,36 +122,64 @@ def writing(path: PathLike | None) -> Iterator[BinaryIO]:
         sys.stdout.buffer.flush()
         return
     compression: Any = _COMPRESSIONS.get(Path(path).suffix.lower())
+    with drafting(Path(path)) as draft, draft.open("wb") as raw:
+        if compression is None:
+            yield raw
+        else:
+            with xopen(raw, "wb", threads=0, format=compression) as stream:
+                yield stream
+
+
+@contextmanager
+def _naming_failures(path: Path) -> Iterator[None]:
     try:
-        with _replacing(Path(path)) as raw:
-            if compression is None:
-                yield raw
-            else:
-                with xopen(raw, "wb", threads=0, format=compression) as stream:
-                    yield stream
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
         raise WordgrainError(f"{path}: cannot write it: {error.strerror or error}") from error
 
 
+def _draft_name(path: Path) -> str:
+    return f".{path.name[:100]}.{secrets.token_hex(4)}.part"
+
+
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    if path.exists() and not path.is_file():  # A device or a pipe must not be renamed over.
-        with path.open("wb") as stream:
-            yield stream
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
-    try:
-        with draft.open("xb") as stream:
+def drafting(path: Path) -> Iterator[Path]:
+    """A hidden file to write, which takes the place of `path` if the block succeeds."""
+    with _naming_failures(path):
+        if path.exists() and not path.is_file():  # A device or a pipe must not be renamed over.
+            yield path
+            return
+        path = path.resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(_draft_name(path))
+        try:
+            draft.touch(exist_ok=False)
             if path.exists():
                 draft.chmod(stat.S_IMODE(path.stat().st_mode))
-            yield stream
-        draft.replace(path)
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def drafting_folder(folder: Path, last: str) -> Iterator[Path]:
+    """A hidden folder for files that belong together. Once all are written they move into `folder`.
+
+    The file named `last` marks the set as whole: an older one goes first, and the new one comes last.
+    """
+    draft = folder / _draft_name(Path("folder"))
+    try:
+        with _naming_failures(folder):
+            draft.mkdir(parents=True)
+            yield draft
+            (folder / last).unlink(missing_ok=True)
+            for file in sorted(draft.iterdir(), key=lambda file: file.name == last):
+                file.replace(folder / file.name)
     finally:
-        draft.unlink(missing_ok=True)
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def write_bytes(path: PathLike, data: bytes) -> None:

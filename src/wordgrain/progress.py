@@ -1,19 +1,46 @@
-"""Progress bars, on standard error and only where it is a terminal."""
+"""Progress, on standard error. Bars are drawn only where that is a terminal."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
+
+_SECONDS_BETWEEN_LINES = 60
+
+
+def note(message: str) -> None:
+    print(f"wordgrain: {message}", file=sys.stderr)
 
 
 @contextmanager
 def progress(description: str, shown: bool = True) -> Iterator[Callable[[float], None]]:
     """Give a function to call with the share of the work that is done."""
-    if not (shown and sys.stderr.isatty()):
+    if not shown:
         yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
+    elif not sys.stderr.isatty():
+        yield _Lines(description).report
+    else:
+        from rich.console import Console
+        from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
-        task = bars.add_task(description, total=None)
-        yield lambda share: bars.update(task, total=1, completed=share)
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+            task = bars.add_task(description, total=None)
+            yield lambda share: bars.update(task, total=1, completed=share)
+
+
+class _Lines:
+    """For a log: a line a minute. The pace is measured from the first report, since a job may resume half done."""
+
+    def __init__(self, description: str) -> None:
+        self._description = description
+        self._first: tuple[float, float] | None = None
+        self._last = time.monotonic()
+
+    def report(self, share: float) -> None:
+        now = time.monotonic()
+        then, done = self._first = self._first or (now, share)
+        if now > self._last + _SECONDS_BETWEEN_LINES and share > done:
+            left = timedelta(seconds=round((1 - share) * (now - then) / (share - done)))
+            note(f"{self._description}: {share:.0%} done, about {left} left")
+            self._last = now

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from wordgrain.errors import WordgrainError, choose, shown
 from wordgrain.files import STANDARD_STREAM, PathLike, extension, place, reading
+from wordgrain.progress import note
 
 FORMATS = ("text", "jsonl", "csv", "tsv", "conllu")
 UNITS = ("line", "paragraph", "file")
@@ -55,7 +56,7 @@ class InputOptions:
         if not self.skip_errors:
             raise WordgrainError(f"{place(path, line)}: {reason}")
         self.skipped += 1
-        print(f"wordgrain: skipped {place(path, line)}: {reason}", file=sys.stderr)
+        note(f"skipped {place(path, line)}: {reason}")
 
 
 def format_by_extension(path: PathLike) -> str | None:

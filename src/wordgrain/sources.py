@@ -19,7 +19,8 @@ def find_source(
 ) -> Path:
     """Look for a bundled name, an installed name, a path, then a hub name. `kind` names the folders.
 
-    From the hub comes the first of `hub_files` that the repository has, and beside it the `companions`.
+    From the hub comes the first of `hub_files` that the repository has, and beside it any files that match
+    the patterns in `companions`.
     """
     if not isinstance(source, str | os.PathLike):
         raise WordgrainError(f"{shown(source)} is not a name or a path")
@@ -32,18 +33,19 @@ def find_source(
         return Path(source)
     if not _HUB_NAME.fullmatch(name) or _FILE_NAME.fullmatch(name):
         raise WordgrainError(f"{source or shown(source)}: no such file or folder; check the path")
-    for companion in companions:
-        _download(name, kind, [companion], revision)
-    return _download(name, kind, hub_files, revision)
+    return _download(name, kind, hub_files, revision, companions)
 
 
-def _download(name: str, kind: str, files: Sequence[str], revision: str | None) -> Path:
-    from huggingface_hub import errors, hf_hub_download
+def _download(name: str, kind: str, files: Sequence[str], revision: str | None, companions: Sequence[str]) -> Path:
+    from huggingface_hub import errors, hf_hub_download, snapshot_download
 
     reason = f"has none of {', '.join(files)}"
     for file in files:
         try:
-            return Path(hf_hub_download(name, file, revision=revision))
+            path = Path(hf_hub_download(name, file, revision=revision))
+            if companions:
+                snapshot_download(name, revision=revision, allow_patterns=list(companions))
+            return path
         except (errors.RemoteEntryNotFoundError, errors.LocalEntryNotFoundError) as error:
             if isinstance(error, errors.LocalEntryNotFoundError):
                 reason = "cannot be reached or does not have it"

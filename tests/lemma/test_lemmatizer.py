@@ -1,6 +1,5 @@
 import gzip
 import pickle
-import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +8,7 @@ import safetensors.numpy
 from hypothesis import given
 from hypothesis import strategies as st
 from resources import data_file
+from tiny import invented_language
 
 from wordgrain import Lemmatizer, WordgrainError
 from wordgrain.lemma.evaluation import Outcome, predict
@@ -20,22 +20,6 @@ from wordgrain.reading import InputOptions
 @pytest.fixture(scope="module")
 def english():
     return Lemmatizer.load("en")
-
-
-def invented_language(count, seed):
-    """Plurals end in -ok, and participles are wrapped in ge- and -t. After `ta`, a word in -ok is no plural."""
-    generator, sentences = random.Random(seed), []
-    for _ in range(count):
-        noun, verb, name = (
-            "".join(generator.choice("bdlmnprs") + generator.choice("aeiu") for _ in range(3)) for _ in range(3)
-        )
-        phrases = [
-            [("mi", "mi"), (f"{noun}ok", noun)],
-            [(f"ge{verb}t", f"{verb}n")],
-            [("ta", "ta"), (f"{name}ok", f"{name}ok")],
-        ]
-        sentences.append([pair for phrase in generator.sample(phrases, 3) for pair in phrase])
-    return sentences
 
 
 @pytest.fixture(scope="module")

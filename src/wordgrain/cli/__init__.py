@@ -16,6 +16,7 @@ from wordgrain.cli import (
     lemma_install,
     lemma_list,
     lemma_scripts,
+    lemma_study,
     lemma_train,
     lemmatize,
     tokenize,
@@ -23,6 +24,7 @@ from wordgrain.cli import (
     vocab_export,
     vocab_train,
 )
+from wordgrain.progress import note
 
 _SETTINGS = {"no_args_is_help": True, "pretty_exceptions_enable": False, "rich_markup_mode": "markdown"}
 app = typer.Typer(**_SETTINGS, context_settings={"help_option_names": ["-h", "--help"]})  # type: ignore[arg-type]
@@ -31,7 +33,7 @@ vocab = typer.Typer(**_SETTINGS, help="Train, benchmark and export vocabularies.
 
 for _group, _modules in {
     app: (explain, lemmatize, tokenize, detokenize),
-    lemma: (lemma_train, lemma_eval, lemma_count, lemma_check, lemma_scripts, lemma_install, lemma_list),
+    lemma: (lemma_train, lemma_eval, lemma_count, lemma_check, lemma_scripts, lemma_study, lemma_install, lemma_list),
     vocab: (vocab_train, vocab_bench, vocab_export),
 }.items():
     for _module in _modules:
@@ -59,7 +61,7 @@ def main() -> None:
     try:
         app(prog_name="wordgrain")
     except (wordgrain.WordgrainError, OSError) as error:
-        print(f"wordgrain: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        note(f"error: {' '.join(str(error).splitlines())}")
         if isinstance(error, OSError):  # Standard output has failed, and would again as Python exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

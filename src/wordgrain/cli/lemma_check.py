@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from wordgrain.cli import options
+from wordgrain.progress import note
 
 
 def run(
@@ -31,4 +32,4 @@ def run(
         line = sentence.line + sentence.word_lines[word]
         rows.append([str(path), line, sentence.forms[word], sentence.lemmas[word], suggestion, round(confidence, 4)])
     write_rows(output, format, ["file", "line", "form", "gold", "suggestion", "confidence"], rows)
-    options.note(f"listed {len(rows)} of {len(suspects)} disputed lemmas")
+    note(f"listed {len(rows)} of {len(suspects)} disputed lemmas")

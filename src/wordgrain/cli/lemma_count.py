@@ -12,6 +12,8 @@ def run(
     format: options.RowFormat = None,
     dictionary: options.DictionaryFile = None,
     output: options.Output = None,
+    device: options.Device = None,
+    revision: options.Revision = None,
     input_format: options.InputFormat = None,
     field: options.Field = None,
     unit: options.Unit = "line",
@@ -28,7 +30,7 @@ def run(
 
     paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
     refuse_overwriting(output, [*paths, dictionary])
-    lemmatizer = Lemmatizer.load(model, dictionary=dictionary)
+    lemmatizer = Lemmatizer.load(model, dictionary=dictionary, device=device, revision=revision)
     rows = [
         [*[str(group[0])] * by_file, *row[:3], round(row.lowest_confidence, 4)]
         for group in ([[path] for path in paths] if by_file else [paths])

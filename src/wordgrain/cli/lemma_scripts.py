@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from wordgrain.cli import options
+from wordgrain.progress import note
 
 
 def _show(statistics: dict[str, Any]) -> None:
@@ -65,4 +66,4 @@ def run(
             inexpressible += sum(losses)
     if inexpressible:
         outcome = "their labels are = and the lemma" if lossless else "their labels give other lemmas"
-        options.note(f"{scheme} cannot express {inexpressible} of the words; {outcome}")
+        note(f"{scheme} cannot express {inexpressible} of the words; {outcome}")

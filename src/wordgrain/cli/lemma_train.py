@@ -1,18 +1,31 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from wordgrain.cli import options
+from wordgrain.progress import note
+
+
+def _tuning(text: str) -> Any:
+    return Option(help=text, rich_help_panel=options.TUNING)
 
 
 def run(
     train: Annotated[list[Path], Argument(help="Treebanks: CoNLL-U, or TSV with a form and its lemma a row.")],
     output: options.Folder,
-    dev: Annotated[Path | None, Option(help="Held-out data, to calibrate the confidence and report on.")] = None,
-    engine: Annotated[str, Option(help="The kind of model.")] = "fast",
-    scheme: Annotated[str | None, Option(hidden=True)] = None,
-    backbone: Annotated[str | None, Option(hidden=True)] = None,
+    dev: Annotated[Path | None, Option(help="Held-out data, to calibrate, pick an epoch and report on.")] = None,
+    engine: Annotated[str, Option(help="fast, transformer or hybrid.")] = "fast",
+    scheme: Annotated[str | None, _tuning("udpipe (the default), ixapipes, morpheus or morpheus-a.")] = None,
+    backbone: Annotated[str | None, _tuning("An encoder's hub name or folder; by default XLM-R base.")] = None,
+    method: Annotated[str | None, _tuning("The inference method; by default the backbone's own.")] = None,
+    lossless: Annotated[bool | None, _tuning("Without it, labels are exactly the published ones.")] = None,
+    batch_size: options.BatchSize = None,
+    learning_rate: options.LearningRate = None,
+    weight_decay: options.WeightDecay = None,
+    checkpoints: Annotated[Path | None, _tuning("What a rerun resumes from; by default in the output.")] = None,
+    tagger: Annotated[str | None, _tuning("For a hybrid: a trained transformer, to use as it is.")] = None,
+    device: options.Device = None,
     epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
     seed: options.Seed = 0,
     language: Annotated[str | None, Option(help="A code such as es, for contractions; by default recognised.")] = None,
@@ -23,7 +36,8 @@ def run(
     from wordgrain import Lemmatizer
     from wordgrain.files import check_writable
     from wordgrain.lemma.evaluation import Outcome, predict
-    from wordgrain.lemma.lemmatizer import DESCRIPTION_FILE
+    from wordgrain.lemma.storage import DESCRIPTION_FILE
+    from wordgrain.lemma.training import remove_checkpoints
     from wordgrain.lemma.treebank import read_file
     from wordgrain.reading import InputOptions
 
@@ -34,6 +48,14 @@ def run(
         engine=engine,
         scheme=scheme,
         backbone=backbone,
+        method=method,
+        lossless=lossless,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        weight_decay=weight_decay,
+        checkpoints=checkpoints or output / "checkpoints",
+        tagger=tagger,
+        device=device,
         epochs=epochs,
         seed=seed,
         language=language,
@@ -42,7 +64,9 @@ def run(
         verbose=True,
     )
     lemmatizer.save(output)
+    if checkpoints is None:
+        remove_checkpoints(output / "checkpoints")
     if dev is not None:
         gold = read_file(dev, InputOptions(input_format, encoding=encoding))
-        options.note(f"lemma accuracy on {dev}: {Outcome(gold, predict(lemmatizer, gold)).words.mean():.2%}")
-    options.note(f"saved the model in {output}")
+        note(f"lemma accuracy on {dev}: {Outcome(gold, predict(lemmatizer, gold)).words.mean():.2%}")
+    note(f"saved the model in {output}")

@@ -1,10 +1,11 @@
 """Options that several commands have, and what they do with them."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
+
+from wordgrain.progress import note
 
 if TYPE_CHECKING:
     from wordgrain.reading import InputOptions
@@ -24,7 +25,12 @@ Revision = Annotated[str | None, Option(help="The branch, tag or commit of a hub
 
 Model = Annotated[str, Option("-m", "--model", help="A bundled or installed name, a folder or a hub name.")]
 DictionaryFile = Annotated[Path | None, Option(help="A table of forms and lemmas that win over the model's.")]
-Device = Annotated[str | None, Option(help="Where the model runs.")]
+Device = Annotated[str | None, Option(help="Where a transformer runs; by default CUDA if there is one.")]
+
+TUNING = "Fine-tuning a transformer"
+BatchSize = Annotated[int | None, Option(min=1, help="Sentences a step; by default 16.", rich_help_panel=TUNING)]
+LearningRate = Annotated[float | None, Option(help="The encoder's peak; by default 1e-4.", rich_help_panel=TUNING)]
+WeightDecay = Annotated[float | None, Option(help="By default 0.01.", rich_help_panel=TUNING)]
 
 Vocab = Annotated[
     str, Option("-v", "--vocab", help="A bundled name, a path or a hub name.", rich_help_panel=_VOCABULARY)
@@ -51,10 +57,6 @@ Field = Annotated[
 Unit = Annotated[Literal["line", "paragraph", "file"], Option(help="One record of plain text.", rich_help_panel=_INPUT)]
 Encoding = Annotated[str, Option(help="The encoding of the input.", rich_help_panel=_INPUT)]
 OnError = Annotated[Literal["stop", "skip"], Option(help="What to do with a bad record.", rich_help_panel=_INPUT)]
-
-
-def note(message: str) -> None:
-    print(f"wordgrain: {message}", file=sys.stderr)
 
 
 def report_skipped(options: "InputOptions") -> None:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from wordgrain.cli import options
+from wordgrain.progress import note
 
 if TYPE_CHECKING:
     from wordgrain.intrinsic import Results
@@ -72,4 +73,4 @@ def run(
         return
     write_bytes("-", WRITERS[format](results).encode())
     for line in [*reasons(results), *provenance_lines(results)] if format == "csv" else ():  # It has no place for them.
-        options.note(line)
+        note(line)

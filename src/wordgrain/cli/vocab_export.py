@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from wordgrain.cli import options
+from wordgrain.progress import note
 
 
 def run(
@@ -20,4 +21,4 @@ def run(
 
     tokenizer = load_tokenizer(vocab, method, dropout, fit, pattern=pattern, lowercase=lowercase, revision=revision)
     tokenizer.export(output)
-    options.note(f"wrote {output / 'tokenizer.json'}, with the method {tokenizer.method}")
+    note(f"wrote {output / 'tokenizer.json'}, with the method {tokenizer.method}")

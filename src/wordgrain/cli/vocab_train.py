@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from wordgrain.cli import options
+from wordgrain.progress import note
 
 
 def _path_for(output: Path, size: int) -> Path:
@@ -45,7 +46,7 @@ def run(
         refuse_overwriting(target, paths)
         check_writable(target)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: options.note(str(message))
+        warnings.showwarning = lambda message, *_, **__: note(str(message))
         tokenizers = Tokenizer.train(
             read_texts(paths, reader),
             algorithm,
@@ -58,5 +59,5 @@ def run(
         )
     for tokenizer, target in zip(tokenizers, targets, strict=True):
         tokenizer.save(target)
-        options.note(f"wrote {target}: {tokenizer.vocab_size:,} tokens; for other libraries, run vocab export on it")
+        note(f"wrote {target}: {tokenizer.vocab_size:,} tokens; for other libraries, run vocab export on it")
     options.report_skipped(reader)

@@ -1,9 +1,9 @@
 """Results as tables with a row for each vocabulary and method, ready for any kind of page."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from wordgrain.intrinsic.results import Results, Row
+from wordgrain.markup import Cell, Sheet
 
 LEGEND = "* the vocabulary's own method; † differs from it (paired bootstrap, p < .05); ± half the 95% interval"
 # By metric: its heading, and whether more is better (1), less is (-1), or neither (0).
@@ -25,19 +25,6 @@ HEADINGS = {
 _HEADLINE = ("f1_all", "f1_paper", "paper_share", "cognitive", "renyi_efficiency", "tokens_per_word", "decoding_diff")
 
 
-class Cell(NamedTuple):
-    text: str
-    is_best: bool = False
-
-
-class Summary(NamedTuple):
-    """The first two columns name the vocabulary and the method."""
-
-    title: str
-    columns: list[str]
-    rows: list[list[Cell]]
-
-
 def _text(row: Row, with_interval: bool) -> str:
     if row.value is None:
         return "missing"
@@ -50,7 +37,7 @@ def _text(row: Row, with_interval: bool) -> str:
     return text + "†" * (row.p_value is not None and row.p_value < 0.05)
 
 
-def _summary(results: Results, title: str, columns: dict[str, tuple[str, str | None]], intervals: str = "") -> Summary:
+def _summary(results: Results, title: str, columns: dict[str, tuple[str, str | None]], intervals: str = "") -> Sheet:
     """`intervals` is the metric whose cells show theirs."""
     systems = results.systems
     table = [[Cell(name), Cell(method + "*" * (results.defaults[name] == method))] for name, method in systems]
@@ -61,10 +48,10 @@ def _summary(results: Results, title: str, columns: dict[str, tuple[str, str | N
         for cells, row in zip(table, rows, strict=True):
             is_best = bool(sign) and row.value is not None and sign * row.value == best
             cells.append(Cell(_text(row, metric == intervals), is_best))
-    return Summary(title, ["Vocabulary", "Method", *columns], table)
+    return Sheet(title, ["Vocabulary", "Method", *columns], table)
 
 
-def summaries(results: Results, *, details: bool) -> Iterator[Summary]:
+def summaries(results: Results, *, details: bool) -> Iterator[Sheet]:
     keys = list(dict.fromkeys(row[2:4] for row in results))
 
     def overall(*metrics: str) -> dict[str, tuple[str, str | None]]:
@@ -94,7 +81,7 @@ def summaries(results: Results, *, details: bool) -> Iterator[Summary]:
             [Cell(HEADINGS[metric][0]), *(Cell("missing" if r is None else f"{r:.2f}") for r in row.values())]
             for metric, row in correlations.items()
         ]
-        yield Summary("Correlations between metrics", ["Metric", *(HEADINGS[name][0] for name in correlations)], rows)
+        yield Sheet("Correlations between metrics", ["Metric", *(HEADINGS[name][0] for name in correlations)], rows, 1)
 
 
 def reasons(results: Results) -> list[str]:

@@ -31,7 +31,8 @@ class Predictions:
 def predict(lemmatizer: Lemmatizer, gold: Sequence[Sentence]) -> Predictions:
     rankings = lemmatizer.rank([sentence.forms for sentence in gold])
     lemmas, confidences = zip(*(ranking.candidates[0] for ranking in rankings), strict=True)
-    return Predictions(lemmas, confidences, [ranking.seen for ranking in rankings])
+    seen = [ranking.seen for ranking in rankings]
+    return Predictions(lemmas, confidences, None if None in seen else list(map(bool, seen)))
 
 
 def read_predictions(path: Path, predicted: Sequence[Sentence], gold: Sequence[Sentence]) -> Predictions:

@@ -9,7 +9,8 @@ from wordgrain.errors import WordgrainError
 from wordgrain.files import check_writable, write_bytes
 from wordgrain.lemma.catalogue import COMMIT, REPOSITORY, SPLITS, Entry, installed_folder
 from wordgrain.lemma.evaluation import Outcome, predict
-from wordgrain.lemma.lemmatizer import DESCRIPTION_FILE, Lemmatizer
+from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.lemma.storage import DESCRIPTION_FILE
 from wordgrain.lemma.treebank import read_file
 from wordgrain.progress import progress
 from wordgrain.reading import InputOptions

@@ -2,29 +2,22 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wordgrain.errors import WordgrainError, choose, shown
-from wordgrain.files import PathLike, parse_json, read_bytes, write_json
-from wordgrain.lemma.catalogue import installed_name
+from wordgrain.errors import WordgrainError, shown
+from wordgrain.files import PathLike
+from wordgrain.lemma import storage
 from wordgrain.lemma.conventions import Conventions, learn_conventions
 from wordgrain.lemma.dictionary import Dictionary
-from wordgrain.lemma.fast.engine import FastEngine, NotWords, Ranking
+from wordgrain.lemma.ranking import Engine, NotWords, Ranking
 from wordgrain.lemma.splitting import Splitter, Token
 from wordgrain.lemma.treebank import Treebank, pairs_of, read_treebank
-from wordgrain.progress import progress
 from wordgrain.reading import InputOptions
-from wordgrain.sources import find_source
-
-FORMAT, VERSION = "wordgrain-lemmatizer", 1
-DESCRIPTION_FILE = "model.json"
-ENGINES = ("fast",)
 
 
 class Word(NamedTuple):
-    """`start` and `end` count code points of the text; `seen` says whether training had this form."""
+    """`start` and `end` count code points of the text. `seen` says whether training had this form, if that is known."""
 
     form: str
     lemma: str
@@ -32,7 +25,7 @@ class Word(NamedTuple):
     end: int
     sentence: int
     confidence: float
-    seen: bool
+    seen: bool | None
 
 
 class Lemmatizer:
@@ -41,7 +34,7 @@ class Lemmatizer:
     Lemmas are in NFC, except that an empty word, or one of over 100 characters, comes back as it is.
     """
 
-    def __init__(self, engine: FastEngine, conventions: Conventions, dictionary: Dictionary | None = None) -> None:
+    def __init__(self, engine: Engine, conventions: Conventions, dictionary: Dictionary | None = None) -> None:
         self._engine = engine
         self._conventions = conventions
         self._dictionary = dictionary
@@ -59,13 +52,10 @@ class Lemmatizer:
         """Load a bundled or installed name, a folder or a hub name.
 
         `dictionary` maps forms to lemmas, or is a table of the two. It wins over the model.
+        A transformer runs on `device`: by default CUDA where there is one.
         """
-        if device not in (None, "cpu"):
-            raise WordgrainError(f"the fast engine runs on the CPU, not on {shown(device)}; leave the device out")
-        folder = find_source(installed_name(source), "models", [DESCRIPTION_FILE], revision, FastEngine.files)
-        folder = folder.parent if folder.name == DESCRIPTION_FILE else folder
-        conventions = _read_description(folder)
-        return cls(FastEngine.load(folder), conventions, None if dictionary is None else Dictionary(dictionary))
+        words = None if dictionary is None else Dictionary(dictionary)
+        return cls(*storage.read(storage.locate(source, revision), device), words)
 
     @classmethod
     def train(
@@ -74,39 +64,45 @@ class Lemmatizer:
         dev: Treebank | None = None,
         *,
         engine: str = "fast",
-        scheme: str | None = None,
-        backbone: str | None = None,
         epochs: int | None = None,
         seed: int = 0,
         language: str | None = None,
+        scheme: str | None = None,
+        backbone: PathLike | None = None,
+        method: str | None = None,
+        lossless: bool | None = None,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        weight_decay: float | None = None,
+        device: str | None = None,
+        checkpoints: PathLike | None = None,
+        tagger: PathLike | None = None,
         input_format: str | None = None,
         encoding: str = "utf-8",
         verbose: bool = False,
     ) -> "Lemmatizer":
-        """Train on treebank files, or on sentences as lists of (form, lemma) pairs.
+        """Train a `fast`, `transformer` or `hybrid` engine on treebank files, or on lists of (form, lemma) pairs.
 
-        `dev` calibrates the confidence. `language`, a code such as `es`, picks the contractions that `annotate`
-        splits; by default it is recognised. The same data and seed give the same model.
+        `dev` calibrates the confidence, picks a transformer's best epoch and weighs a hybrid's parts. `language`,
+        a code such as `es`, picks the contractions that `annotate` splits; by default it is recognised. The same
+        data and seed give the same model.
+
+        The options from `scheme` to `checkpoints` are for fine-tuning a transformer. An interrupted run resumes
+        from the folder `checkpoints`. A hybrid may instead reuse `tagger`, a transformer that is trained already.
         """
-        from wordgrain.lemma.fast import training
+        from wordgrain.lemma.training import Recipe
 
-        choose(engine, ENGINES, "engine")
-        if scheme is not None or backbone is not None:
-            raise WordgrainError("the fast engine takes no scheme and no backbone; leave them out")
-        if (epochs is not None and epochs < 1) or seed < 0:
-            raise WordgrainError(f"epochs is {epochs} and the seed {seed}; give at least one epoch, and a seed from 0")
+        tuning = {"scheme": scheme, "backbone": backbone, "method": method, "lossless": lossless}
+        tuning |= {"batch_size": batch_size, "learning_rate": learning_rate, "weight_decay": weight_decay}
+        recipe = Recipe(engine, epochs, seed, tuning, device, checkpoints, tagger, verbose)
         options = InputOptions(format=input_format, encoding=encoding)
         sentences = read_treebank(train, options)
         held_out = [] if dev is None else pairs_of(read_treebank(dev, options))
-        with progress("Training", verbose) as report:
-            trained = training.train(pairs_of(sentences), held_out, epochs or training.EPOCHS, seed, report)
-        return cls(trained, learn_conventions(sentences, language))
+        return cls(recipe.train(pairs_of(sentences), held_out), learn_conventions(sentences, language))
 
     def save(self, folder: PathLike) -> None:
         """Write the model, without the user's dictionary."""
-        self._engine.save(Path(folder))
-        description = {"format": FORMAT, "version": VERSION, "engine": self.engine, "words": asdict(self._conventions)}
-        write_json(Path(folder, DESCRIPTION_FILE), description)
+        storage.write(Path(folder), self._engine, self._conventions)
 
     def __reduce__(self) -> tuple[type["Lemmatizer"], tuple[Any, ...]]:
         return type(self), (self._engine, self._conventions, self._dictionary)
@@ -182,15 +178,3 @@ def _as_words(sentence: Any) -> list[str]:
                 f"word {index}, {shown(word)}, is not a string; use lemmatize_batch for many sentences"
             )
     return words
-
-
-def _read_description(folder: Path) -> Conventions:
-    path = folder / DESCRIPTION_FILE
-    if not path.is_file():
-        raise WordgrainError(f"{folder}: not a model's folder, which has {DESCRIPTION_FILE}; make one with lemma train")
-    match parse_json(read_bytes(path), str(path)):
-        case {"format": "wordgrain-lemmatizer", "version": version} if version != VERSION:
-            raise WordgrainError(f"{path}: it has format version {shown(version)}, not {VERSION}; upgrade wordgrain")
-        case {"format": "wordgrain-lemmatizer", "engine": "fast", "words": dict(words)} if Conventions.can_hold(words):
-            return Conventions(**words)
-    raise WordgrainError(f"{path}: not the description of a model; train or copy the model again")

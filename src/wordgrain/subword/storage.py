@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike, extension, parse_json, read_bytes
+from wordgrain.files import PathLike, extension, parse_json, read_bytes, text_lines
 from wordgrain.sources import find_source
 from wordgrain.subword.formats import huggingface, sentencepiece_model, tiktoken_ranks, token_lists
 from wordgrain.subword.methods import Method, choose_method
@@ -89,28 +89,20 @@ def loading(path: PathLike) -> Iterator[None]:
             gc.enable()
 
 
-def _lines(data: bytes) -> list[str]:
-    try:
-        return re.split(r"\r?\n", data.decode().rstrip("\r\n"))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise WordgrainError(f"line {line}: the bytes are not UTF-8; save the file as UTF-8") from None
-
-
 def read(
     path: Path, *, pattern: str | None, special_tokens: dict[str, int] | None, lowercase: bool | None
 ) -> tuple[Vocabulary, Method]:
     """The content decides the format: names such as `tokenizer.model` are used for several."""
     data = read_bytes(path).removeprefix(_BYTE_ORDER_MARK)
     if _RANK_LINE.match(data[:9000] + b"\n"):
-        return from_source(tiktoken_ranks.source_of(_lines(data), pattern, special_tokens))
+        return from_source(tiktoken_ranks.source_of(text_lines(data, path), pattern, special_tokens))
     if pattern is not None or special_tokens is not None:
         raise WordgrainError("a pattern and special tokens can be given only for a tiktoken rank file; leave them out")
     if _JSON_OBJECT.match(data) or extension(path) == ".json":
         return from_document(parse_json(data, str(path)))
     if extension(path) == ".model" or (data.startswith(b"\n") and b"\x15" in data[:64]):
         return from_source(sentencepiece_model.source_of(data))
-    lines = _lines(data)
+    lines = text_lines(data, path)
     if "[UNK]" not in lines and (extension(path) == ".vocab" or re.fullmatch("[0-9a-fA-F]+", lines[0])):
         return from_library_file(token_lists.sage_file(lines))
     beside = path.with_name("tokenizer_config.json")

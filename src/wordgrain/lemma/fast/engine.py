@@ -4,7 +4,6 @@ import functools
 import itertools
 import unicodedata
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from wordgrain.jit.memory import F32, I64, aligned_zeros
 from wordgrain.jit.vectors import WIDTH
 from wordgrain.lemma.fast import running, state
 from wordgrain.lemma.fast.model import (
-    ARRAYS_FILE,
     Network,
     WordList,
     load_arrays,
@@ -20,6 +18,7 @@ from wordgrain.lemma.fast.model import (
     save_arrays,
     unpack_words,
 )
+from wordgrain.lemma.ranking import NotWords, Ranking
 
 # The cache's ceiling. When it is full, it starts afresh.
 CACHED_FORMS = 200_000
@@ -27,17 +26,6 @@ _NFC = functools.partial(unicodedata.normalize, "NFC")
 _NO_FORMS, _NO_CHANCES = np.empty(0, np.int64), np.empty(0, np.float32)
 _WORDS_AT_ONCE = 50_000
 _WARM_FORMS = 8000  # analysed on loading
-
-
-class Ranking(NamedTuple):
-    """A word's likely lemmas with their probabilities, best first, and whether training had its form."""
-
-    candidates: list[tuple[str, float]]
-    seen: bool
-
-
-class NotWords(Exception):
-    """A sentence is not a list of strings."""
 
 
 class _Cache:
@@ -88,7 +76,6 @@ class _Cache:
 
 class FastEngine:
     name = "fast"
-    files = (ARRAYS_FILE,)
 
     def __init__(self, words: WordList, network: Network) -> None:
         self.words, self.network = words, network

@@ -1,7 +1,7 @@
 """Edit scripts: labels that say how to turn a form into its lemma."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from wordgrain.errors import WordgrainError, choose, shown
 from wordgrain.lemma.schemes import ixapipes, morpheus, udpipe
@@ -48,6 +48,15 @@ def apply_script(form: str, script: str, scheme: str = "udpipe") -> str | None:
     if not (isinstance(form, str) and isinstance(script, str)):
         raise WordgrainError(f"the form {shown(form)} and the script {shown(script)} must both be text")
     return (script[1:] if script.startswith(_LITERAL) else decode(form, script)) or None
+
+
+def recognise_scheme(labels: Sequence[str], where: object) -> str:
+    """The scheme in which most of a model's labels are written. The others, such as padding, will fit no word."""
+    scripts = [label for label in labels if not label.startswith(_LITERAL)]
+    for name, module in (("udpipe", udpipe), ("ixapipes", ixapipes), ("morpheus", morpheus)):
+        if 2 * sum(map(module.is_label, scripts)) > len(scripts):
+            return name
+    raise WordgrainError(f"{where}: its labels, {shown(labels)}, are not edit scripts; give a model that lemmatizes")
 
 
 def is_inexpressible(form: str, lemma: str, label: str, scheme: str) -> bool:

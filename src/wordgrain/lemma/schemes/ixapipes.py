@@ -60,6 +60,10 @@ def _parse(label: str) -> list[tuple[str, int, str]] | None:
     return operations or None
 
 
+def is_label(label: str) -> bool:
+    return label in (_UNCHANGED, _LOWERED) or _parse(label.removeprefix(_KEEPS_CASE)) is not None
+
+
 def decode(form: str, label: str) -> str | None:
     if label in (_UNCHANGED, _LOWERED):
         return form if label == _UNCHANGED else form.lower()

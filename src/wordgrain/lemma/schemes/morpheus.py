@@ -65,6 +65,10 @@ def encode(form: str, lemma: str, align: Callable[[str, str], list[str]]) -> str
     return "|".join(slots)
 
 
+def is_label(label: str) -> bool:
+    return decode("x" * (label.count("|") + 1), label) is not None
+
+
 def decode(form: str, label: str) -> str | None:
     slots = label.split("|")
     has_tail = len(slots) == len(form) + 1 and slots[-1].startswith("r_")

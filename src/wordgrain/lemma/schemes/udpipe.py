@@ -36,6 +36,10 @@ def encode(form: str, lemma: str) -> str:
     return f"{casing};d{before}¦{_script(form[in_form + length :], lemma[in_lemma + length :])}"
 
 
+def is_label(label: str) -> bool:
+    return _LABEL.fullmatch(label) is not None
+
+
 def _edited(form: str, before: str, after: str) -> str | None:
     first, second = _STEP.findall(before), _STEP.findall(after)
     root = len(form) - sum(len(step) == 1 for step in first + second)

@@ -1,0 +1,44 @@
+import itertools
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from wordgrain.cli import options
+
+
+def run(
+    train: Annotated[Path, Option(help="The treebank to train on.")],
+    dev: Annotated[Path, Option(help="The treebank that picks epochs and settings.")],
+    test: Annotated[Path, Option(help="The treebank to report on.")],
+    output: options.Folder,
+    ood: Annotated[Path | None, Option(help="A second one to report on, from another domain.")] = None,
+    backbone: Annotated[list[str] | None, Option(help="A hub name or a folder; by default XLM-R base.")] = None,
+    scheme: Annotated[list[str] | None, Option(help="By default udpipe, ixapipes and morpheus.")] = None,
+    method: Annotated[list[str] | None, Option(help="An inference method; by default the backbone's own.")] = None,
+    grid: Annotated[Literal["default", "paper"], Option(help="One good setting, or the paper's 48.")] = "default",
+    epochs: Annotated[int | None, Option(min=1, help="In place of the grid's.")] = None,
+    batch_size: options.BatchSize = None,
+    learning_rate: options.LearningRate = None,
+    weight_decay: options.WeightDecay = None,
+    lossless: Annotated[bool, Option(help="Without it, labels are exactly the published ones.")] = True,
+    seed: options.Seed = 0,
+    device: options.Device = None,
+    input_format: options.InputFormat = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Compare label schemes with a transformer, as the lemma paper does. Finished runs are not repeated."""
+    from wordgrain.lemma.settings import Settings
+    from wordgrain.lemma.study import measuring, runs, tables
+    from wordgrain.lemma.treebank import read_file
+    from wordgrain.reading import InputOptions
+
+    fixed = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "weight_decay": weight_decay}
+    values = runs.GRIDS[grid] | {name: [value] for name, value in fixed.items() if value is not None}
+    systems = itertools.product(backbone or [Settings.backbone], scheme or runs.PAPER_SCHEMES, method or [None])
+    planned = [one for system in systems for one in runs.settings_of(Settings(*system, lossless, seed=seed), values)]
+    reader = InputOptions(input_format, encoding=encoding)
+    sets = {name: read_file(path, reader) for name, path in {"test": test, "ood": ood}.items() if path}
+    study = runs.Study(output, read_file(train, reader), read_file(dev, reader), device)
+    names = list(dict.fromkeys(map(study.run, planned)))
+    print(tables.write(output, measuring.measure(study, names, sets)), end="")

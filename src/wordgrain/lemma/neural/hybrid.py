@@ -1,0 +1,154 @@
+"""The fast engine and a transformer together: a log-linear model over the lemmas that either proposes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from wordgrain.errors import WordgrainError
+from wordgrain.files import parse_json, read_bytes, write_json
+from wordgrain.jit.memory import F64, I64
+from wordgrain.lemma.fast.engine import FastEngine
+from wordgrain.lemma.neural import windows
+from wordgrain.lemma.neural.tagger import Tagger, normalized
+from wordgrain.lemma.ranking import Ranking, best_lemmas
+from wordgrain.lemma.treebank import Pairs
+
+WEIGHTS_FILE = "hybrid.json"
+# Each feature, with the weight that it has without dev data and that fitting is drawn back to.
+FEATURES = {
+    "fast": 0.7,
+    "fast_caseless": 0.0,
+    "first_piece": 0.2,
+    "last_piece": 0.2,
+    "tagger_caseless": 0.0,
+    "tagger_casing": 0.0,
+    "not_proposed": 0.0,
+    "pieces": 0.0,
+    "one_piece": 0.0,
+}
+_PRIOR = np.array([list(FEATURES.values())] * 2)  # for unseen forms, and for seen ones
+_STIFFNESS = 5.0
+_FLOOR = 1e-4  # for a lemma that an engine does not propose
+
+
+class _Choices(NamedTuple):
+    """Word i chooses among `lemmas[starts[i]:starts[i + 1]]`. Each has a row of features."""
+
+    lemmas: list[str]
+    features: F64
+    starts: I64
+    seen: list[bool]
+
+    def spread(self, by_word: np.ndarray) -> np.ndarray:
+        return np.repeat(by_word, np.diff(self.starts), axis=0)
+
+    def probabilities(self, weights: F64) -> F64:
+        scores = (self.features * self.spread(weights[np.array(self.seen, int)])).sum(axis=1)
+        odds = np.exp(scores - self.spread(np.maximum.reduceat(scores, self.starts[:-1])))
+        return odds / self.spread(np.add.reduceat(odds, self.starts[:-1]))
+
+
+def _summed(votes: Sequence[tuple[str, float]]) -> dict[tuple[str, object], float]:
+    """Probabilities by lemma, by lemma in lower case, and by whether it is capitalized."""
+    sums: dict[tuple[str, object], float] = defaultdict(float)
+    for lemma, probability in votes:
+        for key in (("exact", lemma), ("caseless", lemma.lower()), ("casing", lemma[:1].isupper())):
+            sums[key] += probability
+    return sums
+
+
+def _evidence(fast: Sequence[tuple[str, float]], *pieces: Sequence[tuple[str, float]]) -> dict[str, list[float]]:
+    """For each candidate, the features up to `not_proposed`. The tagger's labels vote for the lemma they give."""
+    own, first, last = _summed(fast), *map(_summed, pieces)
+    rows = {}
+    for lemma in dict.fromkeys(lemma for votes in (fast, *pieces) for lemma, _ in votes):
+        exact, caseless, casing = ("exact", lemma), ("caseless", lemma.lower()), ("casing", lemma[:1].isupper())
+        if exact in own or max(first[exact], last[exact]) > 100 * _FLOOR:
+            is_new = exact not in own
+            shares = [own[exact], own[caseless], first[exact], last[exact]]
+            shares += [(first[key] + last[key]) / 2 for key in (caseless, casing)]
+            rows[lemma] = [*(math.log(share + _FLOOR) for share in shares), is_new]
+    return rows
+
+
+class Hybrid:
+    name = "hybrid"
+
+    def __init__(self, fast: FastEngine, tagger: Tagger, weights: F64) -> None:
+        self._fast, self._tagger, self._weights = fast, tagger, weights
+
+    @classmethod
+    def fit(cls, fast: FastEngine, tagger: Tagger, dev: Sequence[Pairs]) -> "Hybrid":
+        hybrid = cls(fast, tagger, _PRIOR)
+        if gold := [lemma and normalized(lemma) for sentence in dev for _, lemma in sentence]:
+            hybrid._weights = _fit_weights(hybrid._choices([[form for form, _ in one] for one in dev]), gold)
+        return hybrid
+
+    @classmethod
+    def load(cls, folder: Path, device: str | None) -> "Hybrid":
+        path = folder / WEIGHTS_FILE
+        file = parse_json(read_bytes(path), str(path))
+        try:
+            weights = np.array([[float(file[kind][name]) for name in FEATURES] for kind in ("unseen", "seen")])
+        except (KeyError, TypeError, ValueError, OverflowError):
+            weights = np.array(np.nan)
+        if not (np.abs(weights) < 1e6).all():
+            raise WordgrainError(f"{path}: not the weights of a hybrid; train or copy the model again")
+        return cls(FastEngine.load(folder), Tagger.load(folder, device), weights)
+
+    def save(self, folder: Path) -> None:
+        self._fast.save(folder)
+        self._tagger.save(folder)
+        unseen, seen = (dict(zip(FEATURES, row, strict=True)) for row in self._weights.tolist())
+        write_json(folder / WEIGHTS_FILE, {"unseen": unseen, "seen": seen}, indent=2)
+
+    def known_words(self) -> frozenset[str]:
+        return self._fast.known_words()
+
+    def _choices(self, sentences: list[list[str]]) -> _Choices:
+        rankings = self._fast.rank(sentences)
+        evidence = {}
+        for word, form, scores in self._tagger.scores(sentences):
+            votes = ([fit[1:] for fit in self._tagger.fits(form, own)] for own in scores)
+            evidence[word] = _evidence(rankings[word].candidates, *votes)
+        rows = [evidence.get(word) or _evidence(one.candidates, [], []) for word, one in enumerate(rankings)]
+        lemmas = [lemma for own in rows for lemma in own]
+        # The backbone's vocabulary comes from a large corpus, so a real word tends to need few of its pieces.
+        pieces = np.diff(windows.encode(self._tagger.encoder.running_tokenizer, lemmas).starts)
+        features = np.column_stack([[row for own in rows for row in own.values()], pieces, pieces == 1])
+        return _Choices(lemmas, features, np.cumsum([0, *map(len, rows)]), [bool(one.seen) for one in rankings])
+
+    def rank(self, sentences: list[list[str]]) -> list[Ranking]:
+        if not any(sentences):
+            return []
+        choices = self._choices(sentences)
+        scored = list(zip(choices.lemmas, choices.probabilities(self._weights).tolist(), strict=True))
+        return [
+            Ranking(sorted(scored[start:end], key=lambda candidate: -candidate[1]), seen)
+            for start, end, seen in zip(choices.starts[:-1], choices.starts[1:], choices.seen, strict=True)
+        ]
+
+    def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
+        return best_lemmas(self, sentences)
+
+
+def _fit_weights(choices: _Choices, gold: Sequence[str | None]) -> F64:
+    """Damped Newton steps on the likelihood of the gold lemmas, where they are among the candidates."""
+    is_gold = choices.spread(np.array(gold, object)) == np.array(choices.lemmas, object)
+    can_learn = np.add.reduceat(is_gold, choices.starts[:-1]) > 0
+    weights = _PRIOR.copy()
+    for _ in range(40):
+        chances = choices.probabilities(weights)
+        expected = np.add.reduceat(choices.features * chances[:, None], choices.starts[:-1])
+        centred = choices.features - choices.spread(expected)
+        for kind in (0, 1):
+            own = choices.spread(can_learn & (np.array(choices.seen) == kind))
+            slope = centred[own & is_gold].sum(axis=0) - _STIFFNESS * (weights[kind] - _PRIOR[kind])
+            curvature = (centred[own].T * chances[own]) @ centred[own] + _STIFFNESS * np.eye(len(FEATURES))
+            step = np.linalg.solve(curvature, slope)
+            weights[kind] += step / max(1, 5 * np.abs(step).max())
+    return weights

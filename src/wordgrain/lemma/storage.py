@@ -1,0 +1,62 @@
+"""Finding, reading and writing a lemmatizer's folder."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from wordgrain.errors import WordgrainError, shown
+from wordgrain.files import PathLike, drafting_folder, parse_json, read_bytes, write_json
+from wordgrain.lemma.catalogue import installed_name
+from wordgrain.lemma.conventions import Conventions
+from wordgrain.lemma.fast.engine import FastEngine
+from wordgrain.lemma.ranking import ENGINES, Engine
+from wordgrain.sources import find_source
+
+FORMAT, VERSION = "wordgrain-lemmatizer", 1
+DESCRIPTION_FILE = "model.json"
+_LIBRARY_FILE = "config.json"  # marks a folder of Transformers
+_HUB_PATTERNS = ("*.json", "*.txt", "*.model", "*.safetensors", "*.safetensors.gz")
+
+
+def locate(source: PathLike, revision: str | None) -> Path:
+    markers = (DESCRIPTION_FILE, _LIBRARY_FILE)
+    path = find_source(installed_name(source), "models", markers, revision, _HUB_PATTERNS)
+    return path.parent if path.name in markers else path
+
+
+def write(folder: Path, engine: Engine, conventions: Conventions) -> None:
+    with drafting_folder(folder, DESCRIPTION_FILE) as draft:
+        engine.save(draft)
+        description = {"format": FORMAT, "version": VERSION, "engine": engine.name, "words": asdict(conventions)}
+        write_json(draft / DESCRIPTION_FILE, description)
+
+
+def read(folder: Path, device: str | None) -> tuple[Engine, Conventions]:
+    name, conventions = _read_description(folder)
+    if name == "fast":
+        refuse_device(device)
+        return FastEngine.load(folder), conventions
+    from wordgrain.lemma.neural.hybrid import Hybrid
+    from wordgrain.lemma.neural.tagger import Tagger
+
+    return (Hybrid if name == "hybrid" else Tagger).load(folder, device), conventions
+
+
+def refuse_device(device: str | None) -> None:
+    if device not in (None, "cpu"):
+        raise WordgrainError(f"the fast engine runs on the CPU, not on {shown(device)}; leave the device out")
+
+
+def _read_description(folder: Path) -> tuple[str, Conventions]:
+    path = folder / DESCRIPTION_FILE
+    if not path.is_file():
+        if (folder / _LIBRARY_FILE).is_file():
+            return "transformer", Conventions()
+        raise WordgrainError(f"{folder}: not a model's folder, which has {DESCRIPTION_FILE}; make one with lemma train")
+    match parse_json(read_bytes(path), str(path)):
+        case {"format": "wordgrain-lemmatizer", "version": version} if version != VERSION:
+            raise WordgrainError(f"{path}: it has format version {shown(version)}, not {VERSION}; upgrade wordgrain")
+        case {"format": "wordgrain-lemmatizer", "version": _, "engine": name, "words": dict(words)} if (
+            name in ENGINES and Conventions.can_hold(words)
+        ):
+            return name, Conventions(**words)
+    raise WordgrainError(f"{path}: not the description of a model; train or copy the model again")
