@@ -1,4 +1,5 @@
 import io
+import os
 import shlex
 import sys
 import threading
@@ -15,6 +16,8 @@ settings.register_profile(
 )
 settings.register_profile("long", parent=settings.get_profile("quick"), derandomize=False, max_examples=5000)
 settings.load_profile("quick")
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_DATASETS_OFFLINE"] = "1"
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tiny models only lose by torch's threads.
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 """Data that is not in the repository. A test that lacks it skips, or fails under WORDGRAIN_REQUIRE_DATA=1."""
 
 import functools
-import importlib.util
 import json
 import lzma
 import os
 from pathlib import Path
 
+import huggingface_hub
 import pytest
 import real_vocabularies
 
@@ -17,13 +17,6 @@ def unavailable(reason):
     if os.environ.get("WORDGRAIN_REQUIRE_DATA") == "1":
         pytest.fail(reason)
     pytest.skip(reason)
-
-
-def library(name):
-    """A library that only an extra or a test needs."""
-    if importlib.util.find_spec(name) is None:
-        unavailable(f"{name} is not installed")
-    return importlib.import_module(name)
 
 
 def data_file(name):
@@ -38,6 +31,15 @@ def _find_vocabulary(name):
         return real_vocabularies.vocabulary_path(name)
     except Exception as error:
         return f"the vocabulary {name} is not available: {type(error).__name__}"
+
+
+def hub_model(name):
+    """The name, once its weights are in the hub's cache."""
+    try:
+        huggingface_hub.hf_hub_download(name, "model.safetensors")
+    except Exception as error:
+        unavailable(f"the model {name} is not available: {type(error).__name__}")
+    return name
 
 
 def real_vocabulary(name):

@@ -8,11 +8,14 @@ from pathlib import Path
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.files import place
-from wordgrain.reading import InputOptions, numbered_lines
+from wordgrain.lines import numbered_lines
+from wordgrain.reading import InputOptions
 
+MAX_SENTENCE_LINES = 1_000_000
 _FORM_NAMES = ("form", "word", "token")
 _LINES_TO_HEADER = 5
 _OTHER_ID = re.compile(r"[0-9]+(?:-([0-9]+)|\.[0-9]+)")
+_COMMA_ROW = re.compile(r"[^\t,;]*[^\W\d][,;][^\W\d][^\t]*|\W[,;]\W")
 _PASSAGE = re.compile(r"(?:\S*[^\W\d]\S* +){3}\S*[^\W\d]|(?:\S*[^\W\d]\S* +){2}\S*[^\W\d] ?[.!?]$")
 
 
@@ -82,7 +85,7 @@ def _read_tsv_row(sentence: Sentence, row: str) -> str | None:
 
 
 def _tsv_layout(path: Path, start: list[tuple[int, str]]) -> tuple[tuple[int, int], int]:
-    """The columns of the form and the lemma, and the line of the header that names them, or 0."""
+    """The columns of the form and the lemma, and the line of the header or the title, or 0."""
     for number, line in start:
         names = [name.strip(' "').lower() for name in re.split("[\t,;]", line.rstrip("\r\n"))]
         form = next((names.index(name) for name in _FORM_NAMES if name in names), None)
@@ -95,7 +98,13 @@ def _tsv_layout(path: Path, start: list[tuple[int, str]]) -> tuple[tuple[int, in
             raise WordgrainError(f"{place(path, 1)}: this table has passages; name their column with --field")
         if is_header and form == 0 and names[1]:
             raise WordgrainError(f"{place(path, 1)}: the header has no column named lemma; add one, even if empty")
-    return (0, 1), 0
+    rows = [(number, line) for number, line in start if line.strip()]
+    if len(rows) > 1 and all(_COMMA_ROW.fullmatch(line.strip()) for _, line in rows[1:]):
+        raise WordgrainError(f"{place(path, rows[1][0])}: the columns must be separated by tabs; save it so")
+    has_title = (
+        len(rows) > 1 and " " in rows[0][1].strip() and ["\t" in line.strip() for _, line in rows[:2]] == [False, True]
+    )
+    return (0, 1), rows[0][0] if has_title else 0
 
 
 def read_sentences(path: Path, options: InputOptions) -> Iterator[Sentence]:
@@ -122,5 +131,10 @@ def read_sentences(path: Path, options: InputOptions) -> Iterator[Sentence]:
                 options.bad_record(path, number, problem)
                 is_bad = True
         sentence.lines.append(line)
+        if len(sentence.lines) > MAX_SENTENCE_LINES:
+            raise WordgrainError(
+                f"{place(path, sentence.line)}: the sentence is past the limit of {MAX_SENTENCE_LINES:,} lines; "
+                "put a blank line after each sentence"
+            )
     if sentence.lines and not is_bad:
         yield sentence

@@ -1,6 +1,7 @@
 """Reading files that may be compressed, and writing files whole or not at all."""
 
 import hashlib
+import itertools
 import json
 import lzma
 import os
@@ -23,6 +24,7 @@ from wordgrain.errors import WordgrainError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 STANDARD_STREAM = Path("-")
+MAX_FILE_MIB = 256
 _COMPRESSIONS = {".gz": "gz", ".xz": "xz", ".zst": "zst", ".bz2": "bz2"}
 _DAMAGE = (EOFError, lzma.LZMAError, zlib.error)
 # Optional decompressors, whose error classes share no base and cannot all be imported.
@@ -72,8 +74,12 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def read_bytes(path: PathLike) -> bytes:
+    """A whole file, such as a vocabulary."""
     with reading(path) as stream:
-        return stream.read()
+        blocks = list(itertools.islice(iter(lambda: stream.read(1 << 20), b""), MAX_FILE_MIB + 1))
+    if len(blocks) > MAX_FILE_MIB:
+        raise WordgrainError(f"{path}: it is past the limit of {MAX_FILE_MIB} MiB; is it the right file?")
+    return b"".join(blocks)
 
 
 def parse_json(data: bytes | str, where: str) -> Any:
@@ -95,6 +101,11 @@ def text_lines(data: bytes, where: PathLike) -> list[str]:
 def fingerprint(value: object) -> str:
     """A short name for anything that JSON can hold, to recognise work that was done before."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[PathLike | None]) -> None:

@@ -1,18 +1,14 @@
-"""Which files to read, in which format, and their lines."""
+"""Which files to read, and in which format."""
 
-import codecs
-import io
-import re
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from wordgrain.errors import WordgrainError, choose, shown
-from wordgrain.files import STANDARD_STREAM, PathLike, extension, place, reading
+from wordgrain.files import STANDARD_STREAM, PathLike, extension, place
 from wordgrain.progress import note
 
-FORMATS = ("text", "jsonl", "csv", "tsv", "conllu")
+FORMATS = ("text", "jsonl", "csv", "tsv", "conllu", "parquet")
 UNITS = ("line", "paragraph", "file")
 _EXTENSIONS = {
     **dict.fromkeys(["", ".txt", ".text", ".md"], "text"),
@@ -20,9 +16,9 @@ _EXTENSIONS = {
     **dict.fromkeys([".conllu", ".conll"], "conllu"),
     **dict.fromkeys([".tsv", ".tab"], "tsv"),
     ".csv": "csv",
+    ".parquet": "parquet",
 }
-_BLOCK_CHARACTERS = 1 << 20
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+MAX_RECORD_BYTES = 128 << 20
 
 
 @dataclass
@@ -38,7 +34,7 @@ class InputOptions:
         choose(self.unit, UNITS, "unit")
         try:
             "".encode(self.encoding)
-        except LookupError:
+        except (LookupError, ValueError):
             raise WordgrainError(f"unknown encoding {shown(self.encoding)}; try cp1252 or utf-16") from None
 
     def format_of(self, path: Path) -> str:
@@ -57,6 +53,13 @@ class InputOptions:
             raise WordgrainError(f"{place(path, line)}: {reason}")
         self.skipped += 1
         note(f"skipped {place(path, line)}: {reason}")
+
+
+def too_long(path: Path, line: int, what: str) -> WordgrainError:
+    """This stops a run even under --on-error skip: the record's end may never come."""
+    return WordgrainError(
+        f"{place(path, line)}: the {what} is past the limit of {MAX_RECORD_BYTES >> 20} MiB; split it"
+    )
 
 
 def format_by_extension(path: PathLike) -> str | None:
@@ -83,44 +86,3 @@ def expand(paths: Iterable[PathLike] | None) -> list[Path]:
         else:
             raise WordgrainError(f"{path}: no such file; check the path")
     return files
-
-
-def line_blocks(path: Path, options: InputOptions, *, newline: str = "\n") -> Iterator[tuple[int, list[str]]]:
-    """Runs of lines with their line ends, each with the number of its first. A byte-order mark is not text."""
-    encoding = "utf-8-sig" if codecs.lookup(options.encoding).name == "utf-8" else options.encoding
-    advice = (
-        f"the bytes are not {options.encoding.upper()}; save the file as UTF-8, or name its encoding with --encoding"
-    )
-    number = 1
-    with reading(path) as stream:
-        text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline)
-        size = 1 if path == STANDARD_STREAM and sys.stdin.isatty() else _BLOCK_CHARACTERS
-        try:
-            while lines := text.readlines(size):
-                start = 0
-                for index in _undecodable(lines):
-                    yield number + start, lines[start:index]
-                    options.bad_record(path, number + index, advice)
-                    start = index + 1
-                yield number + start, lines[start:]
-                number += len(lines)
-        except UnicodeError:
-            raise WordgrainError(f"{place(path)}: {advice}") from None
-        finally:
-            text.detach()
-
-
-def _undecodable(lines: list[str]) -> list[int]:
-    try:
-        for line in lines:
-            if not line.isascii():
-                line.encode()
-    except UnicodeEncodeError:
-        return [index for index, line in enumerate(lines) if _ESCAPED_BYTE.search(line)]
-    return []
-
-
-def numbered_lines(path: Path, options: InputOptions) -> Iterator[tuple[int, str]]:
-    """For files of rows, whose lines may end in LF, CRLF or CR."""
-    for number, lines in line_blocks(path, options, newline=""):
-        yield from enumerate(lines, number)

@@ -1,58 +1,87 @@
 """Records of text from any input format, a batch at a time."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from wordgrain.conllu import read_sentences
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike, place
-from wordgrain.reading import InputOptions, expand, line_blocks, numbered_lines
+from wordgrain.files import PathLike, parse_json, place
+from wordgrain.jit.json_lines import BLANK, read_field
+from wordgrain.lines import line_blocks, rows_of
+from wordgrain.reading import MAX_RECORD_BYTES, InputOptions, expand, too_long
 from wordgrain.tables import Table, open_table
+from wordgrain.texts import PackedTexts
 
 BATCH_CHARACTERS = 1 << 20
+to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode  # Parquet has dates, which JSON lacks.
 
 
 @dataclass
 class Records:
-    """`kind` is text, jsonl, table, or words (a treebank), and says what the `originals` are:
+    """`kind` is text, jsonl, table, words (a treebank) or parquet, and says what the `originals` are:
 
-    the texts themselves; pairs of a line and its object; lists of cells; or `conllu.Sentence`s.
+    the texts themselves; lines of JSON; lists of cells; `conllu.Sentence`s; or see `parquet.ParquetRecords`.
     """
 
     path: Path
     kind: str
     lines: Sequence[int]
-    texts: list[str]
-    originals: Sequence[Any]
+    texts: Sequence[str]
+    originals: Any
     table: Table | None = None
 
     def without(self, index: int) -> "Records":
-        lines, texts, originals = (
-            [*items[:index], *items[index + 1 :]] for items in (self.lines, self.texts, self.originals)
-        )
-        return Records(self.path, self.kind, lines, texts, originals, self.table)
+        kept = [at for at in range(len(self.lines)) if at != index]
+        lines, texts = list(self.lines), list(self.texts)
+        del lines[index], texts[index]
+        return replace(self, lines=lines, texts=texts, originals=self._originals_at(kept))
 
-    def as_json(self, index: int, added: dict[str, str]) -> str:
-        """A line of JSON with the record's own fields as they were, and then these, whose values are JSON."""
+    def _originals_at(self, kept: list[int]) -> Any:
+        return list(map(list(self.originals).__getitem__, kept))
+
+    def nulls(self) -> Any | None:
+        """Which records have a null in place of a text, as Arrow's mask."""
+        return None
+
+    def fields(self) -> list[dict[str, Any]]:
+        """Each record as an object."""
         if self.kind == "jsonl":
-            line, fields = self.originals[index]
-        else:
-            header = self.table.header if self.table else None
-            fields = dict(zip(header, self.originals[index], strict=True)) if header else {"text": self.texts[index]}
-            if header and len(fields) < len(header):
-                raise WordgrainError(
-                    f"{place(self.path)}: two columns have one name, which JSON cannot hold; rename one"
-                )
-            line = json.dumps(fields, ensure_ascii=False)
-        if clash := fields.keys() & added:
+            return list(map(self._parse, self.lines, self.originals))
+        if not (header := self.table and self.table.header):
+            return [{"text": text} for text in self.texts]
+        if len(set(header)) < len(header):
             raise WordgrainError(
-                f"{place(self.path, self.lines[index])}: the field {clash.pop()} would be replaced; rename it"
+                f"{place(self.path)}: two columns have one name, which the output cannot hold; rename one"
             )
-        extension = ", ".join(f'"{name}": {value}' for name, value in added.items())
-        return f"{line.strip()[:-1]}, {extension}}}\n"
+        return [dict(zip(header, row, strict=True)) for row in self.originals]
+
+    def _parse(self, number: int, line: str) -> dict[str, Any]:
+        return parse_json(line, place(self.path, number))
+
+    def refuse_replacing(self, names: Collection[str], added: Iterable[str], index: int) -> None:
+        if clash := next((name for name in added if name in names), None):
+            where = place(self.path, self.lines[index] if self.lines else None)
+            raise WordgrainError(f"{where}: the field {clash} would be replaced; rename it")
+
+    def as_json(self, added: dict[str, Iterable[str]]) -> str:
+        """JSON Lines with each record's own fields as they were, and then the added ones, whose values are JSON."""
+        lines = list(self.originals if self.kind == "jsonl" else map(to_json, self.fields()))
+        for name in added:
+            for index, line in enumerate(lines):
+                if f'"{name}"' in line or "\\u006" in line or "\\u007" in line:  # A key may have escaped letters.
+                    self.refuse_replacing(self._parse(self.lines[index], line), [name], index)
+        rows: Iterable[Sequence[str]] = zip(*added.values(), strict=True)
+        if (nulls := self.nulls()) is not None:
+            rows = (
+                ["null"] * len(added) if is_null else row for row, is_null in zip(rows, nulls.tolist(), strict=True)
+            )
+        template = "%s" + "".join(f', "{name}": %s' for name in added) + "}\n"
+        return "".join(template % (line.strip()[:-1], *row) for line, row in zip(lines, rows, strict=True))
 
 
 def _batched(
@@ -72,53 +101,60 @@ def _batched(
 
 def _passages(path: Path, options: InputOptions) -> Iterator[tuple[int, str, str]]:
     """Paragraphs with the blank lines after them, or the whole file."""
-    first, has_text, has_ended = 1, False, False
+    first, size, has_text, has_ended = 1, 0, False, False
     lines: list[str] = []
     for start, block in line_blocks(path, options):
-        for number, line in enumerate(block, start):
+        for number, line in enumerate(block, start) if options.unit == "paragraph" else [(start, block.joined())]:
             is_blank = line.isspace()
             if has_ended and not is_blank and options.unit == "paragraph":
                 yield first, (text := "".join(lines)), text
-                first, lines = number, []
+                first, size, lines = number, 0, []
             has_text |= not is_blank
             has_ended = has_text and is_blank
             lines.append(line)
+            if (size := size + len(line)) > MAX_RECORD_BYTES:
+                raise too_long(path, first, options.unit)
     if lines or options.unit == "file":
         yield first, (text := "".join(lines)), text
 
 
-def json_objects(path: Path, options: InputOptions) -> Iterator[tuple[int, str, dict[str, Any]]]:
-    for number, line in numbered_lines(path, options):
-        if line.isspace():
-            continue
+def _json_text(line: str, name: str) -> str:
+    """Raises what is wrong with the line."""
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        problem = getattr(error, "msg", "it is nested too deeply, or a number is too long")
+        raise WordgrainError(f"{shown(line.strip())} is not JSON ({problem}); put one object on each line") from None
+    if not isinstance(fields, dict):
+        raise WordgrainError(f"{shown(line.strip())} is not an object; put one object on each line")
+    if name not in fields:
+        raise WordgrainError(f"there is no field {name}; choose one of {shown(list(fields))} with --field")
+    if not isinstance(fields[name], str):
+        raise WordgrainError(f"the field {name} is not text; fix it, or use --on-error skip")
+    if not _is_unicode(fields[name]):
+        raise WordgrainError("the text has a lone surrogate; remove it")
+    return fields[name]
+
+
+def _parsed_texts(path: Path, rows: Iterable[tuple[int, str]], options: InputOptions) -> Iterator[tuple[int, str, Any]]:
+    for number, line in rows:
         try:
-            fields = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            problem = getattr(error, "msg", "it is nested too deeply, or a number is too long")
-            options.bad_record(
-                path, number, f"{shown(line.strip())} is not JSON ({problem}); put one object on each line"
-            )
-            continue
-        if isinstance(fields, dict):
-            yield number, line, fields
-        else:
-            options.bad_record(path, number, f"{shown(line.strip())} is not an object; put one object on each line")
+            if not line.isspace():
+                yield number, _json_text(line, options.field or "text"), line
+        except WordgrainError as error:
+            options.bad_record(path, number, str(error))
 
 
-def _json_texts(path: Path, options: InputOptions) -> Iterator[tuple[int, str, Any]]:
-    name = options.field or "text"
-    for number, line, fields in json_objects(path, options):
-        text = fields.get(name)
-        if name not in fields:
-            options.bad_record(
-                path, number, f"there is no field {name}; choose one of {shown(list(fields))} with --field"
-            )
-        elif not isinstance(text, str):
-            options.bad_record(path, number, f"the field {name} is not text; fix it, or use --on-error skip")
-        elif not (text.isascii() or _is_unicode(text)):
-            options.bad_record(path, number, "the text has a lone surrogate; remove it")
+def _json_records(path: Path, options: InputOptions) -> Iterator[Records]:
+    name = np.frombuffer(bytearray((options.field or "text").encode(errors="surrogatepass") + bytes(8)), np.uint8)
+    for first, lines in line_blocks(path, options):
+        texts, ends = np.empty_like(lines.data), np.zeros(len(lines) + 1, np.int64)
+        if read_field(lines.data, lines.bounds, name, texts, ends[1:]):
+            kept = np.flatnonzero(ends[1:] != BLANK)
+            originals = lines if len(kept) == len(lines) else [line for line in lines if not line.isspace()]
+            yield Records(path, "jsonl", (first + kept).tolist(), PackedTexts(texts, ends[ends != BLANK]), originals)
         else:
-            yield number, text, (line, fields)
+            yield from _batched(path, "jsonl", _parsed_texts(path, rows_of(first, lines), options))
 
 
 def _is_unicode(text: str) -> bool:
@@ -150,7 +186,11 @@ def read_records(path: Path, options: InputOptions) -> Iterator[Records]:
     elif kind == "text":
         yield from _batched(path, kind, _passages(path, options))
     elif kind == "jsonl":
-        yield from _batched(path, kind, _json_texts(path, options))
+        yield from _json_records(path, options)
+    elif kind == "parquet":
+        from wordgrain.parquet import read_parquet
+
+        yield from read_parquet(path, options)
     elif kind == "csv" or (kind == "tsv" and options.field):
         try:
             table = open_table(path, [options.field or "text"], options)

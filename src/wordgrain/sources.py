@@ -36,6 +36,10 @@ def find_source(
     return _download(name, kind, hub_files, revision, companions)
 
 
+def is_from_hub(source: PathLike, found: Path) -> bool:
+    return not found.is_relative_to(source) and found.parent.parent.name == "snapshots"
+
+
 def _download(name: str, kind: str, files: Sequence[str], revision: str | None, companions: Sequence[str]) -> Path:
     from huggingface_hub import errors, hf_hub_download, snapshot_download
 

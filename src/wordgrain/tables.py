@@ -10,12 +10,13 @@ from pathlib import Path
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.files import place
-from wordgrain.reading import InputOptions, format_by_extension, numbered_lines, refuse_workbook
+from wordgrain.lines import numbered_lines
+from wordgrain.reading import MAX_RECORD_BYTES, InputOptions, format_by_extension, refuse_workbook
 
 _DELIMITERS = ",;\t"
 _LINES_TO_LOOK_AT = 50
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
+csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
 
 def _name(cell: str) -> str:

@@ -22,11 +22,6 @@ TRAIN, DEV, TEST = (invented_language(count, seed) for seed, count in enumerate(
 WORDS = [[form for form, _ in sentence] for sentence in TEST]
 
 
-@pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    torch.set_num_threads(1)
-
-
 @pytest.fixture(scope="module")
 def backbone(tmp_path_factory):
     syllables = ["".join(pair) for pair in itertools.product("bdlmnprsgt", "aeiu")]

@@ -30,7 +30,7 @@ def run(
 
     paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
     refuse_overwriting(output, [*paths, dictionary])
-    lemmatizer = Lemmatizer.load(model, dictionary=dictionary, device=device, revision=revision)
+    lemmatizer = Lemmatizer.load(model, dictionary=dictionary, device=device, revision=revision, encoding=encoding)
     rows = [
         [*[str(group[0])] * by_file, *row[:3], round(row.lowest_confidence, 4)]
         for group in ([[path] for path in paths] if by_file else [paths])

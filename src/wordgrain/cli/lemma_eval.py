@@ -26,7 +26,7 @@ def _system(source: str, reader: "InputOptions", **settings: Any) -> Callable[[l
     if format_by_extension(source) in ("conllu", "tsv") and not Path(source).is_dir():
         predicted = list(read_sentences(Path(source), reader))
         return lambda gold: read_predictions(Path(source), predicted, gold)
-    lemmatizer = Lemmatizer.load(source, **settings)
+    lemmatizer = Lemmatizer.load(source, encoding=reader.encoding, **settings)
     return lambda gold: predict(lemmatizer, gold)
 
 

@@ -1,4 +1,5 @@
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -35,7 +36,8 @@ def run(
 
     fixed = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "weight_decay": weight_decay}
     values = runs.GRIDS[grid] | {name: [value] for name, value in fixed.items() if value is not None}
-    systems = itertools.product(backbone or [Settings.backbone], scheme or runs.PAPER_SCHEMES, method or [None])
+    methods: Sequence[str | None] = method or (None,)
+    systems = itertools.product(backbone or [Settings.backbone], scheme or runs.PAPER_SCHEMES, methods)
     planned = [one for system in systems for one in runs.settings_of(Settings(*system, lossless, seed=seed), values)]
     reader = InputOptions(input_format, encoding=encoding)
     sets = {name: read_file(path, reader) for name, path in {"test": test, "ood": ood}.items() if path}

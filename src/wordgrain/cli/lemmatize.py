@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
@@ -9,11 +10,11 @@ def run(
     files: options.Files = None,
     model: options.Model = "en",
     format: Annotated[
-        Literal["text", "tsv", "csv", "conllu", "jsonl"] | None,
+        Literal["text", "tsv", "csv", "conllu", "jsonl", "parquet"] | None,
         Option(help="By default that of the output's extension, or of the input."),
     ] = None,
     dictionary: options.DictionaryFile = None,
-    output: options.Output = None,
+    output: options.Destination = None,
     device: options.Device = None,
     revision: options.Revision = None,
     input_format: options.InputFormat = None,
@@ -21,26 +22,29 @@ def run(
     unit: options.Unit = "line",
     encoding: options.Encoding = "utf-8",
     on_error: options.OnError = "stop",
+    scheduler: options.Scheduler = None,
+    workers: options.Workers = None,
 ) -> None:
     """Give each word its lemma. In CoNLL-U, only the LEMMA column changes."""
-    from wordgrain import Lemmatizer, WordgrainError
-    from wordgrain.files import refuse_overwriting, writing
-    from wordgrain.lemma.output import Writer
+    from wordgrain import Lemmatizer
+    from wordgrain.cli import sharding
+    from wordgrain.files import file_digest, refuse_overwriting
+    from wordgrain.lemma.output import Lemmatizing
+    from wordgrain.lemma.storage import locate
     from wordgrain.reading import InputOptions, expand, format_by_extension
-    from wordgrain.records import read_records
 
+    folder, file = sharding.destination(output, files, scheduler)
     paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
-    formats = sorted({reader.format_of(path) for path in paths})
-    named = format_by_extension(output or "")
-    kind = format or (named if named != "text" else None) or (formats[0] if len(formats) == 1 else None)
-    if kind is None:
-        raise WordgrainError(f"the inputs are {' and '.join(formats)}; choose one output format with --format")
-    loses_nothing = kind in ("conllu", "jsonl") and [kind] == formats and len(paths) == 1 and not reader.skip_errors
-    refuse_overwriting(output, [dictionary, *([] if loses_nothing else paths)])
-    writer = Writer(Lemmatizer.load(model, dictionary=dictionary, device=device, revision=revision), kind)
-    with writing(output) as stream:
-        for path in paths:
-            for records in read_records(path, reader):
-                stream.write(writer.render(records).encode(errors="backslashreplace"))
-                stream.flush()
+    named, source = format_by_extension(file or ""), locate(model, revision)
+    lemmatizer = Lemmatizer.load(source, dictionary=dictionary, device=device, encoding=encoding)
+    job = Lemmatizing(lemmatizer, format or (named if named != "text" else None))
+    if folder is not None:
+        parts = [*sorted(filter(Path.is_file, source.iterdir())), *filter(None, [dictionary])]
+        workers = workers or (None if lemmatizer.engine == "fast" else 1)  # A transformer takes all cores itself.
+        sharding.run(job, files, folder, reader, [job.kind, *map(file_digest, parts)], scheduler, workers)
+    else:
+        kind = job.format_for(paths[0], reader)
+        keeps_all = kind in ("conllu", "jsonl") and kind == reader.format_of(paths[0]) and not reader.skip_errors
+        refuse_overwriting(file, [dictionary, *([] if keeps_all and len(paths) == 1 else paths)])
+        job.write(paths, file, reader)
     options.report_skipped(reader)

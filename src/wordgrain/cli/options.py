@@ -10,10 +10,23 @@ from wordgrain.progress import note
 if TYPE_CHECKING:
     from wordgrain.reading import InputOptions
 
-_INPUT, _VOCABULARY = "Input", "Vocabulary"
+_INPUT, _VOCABULARY, _SHARDS = "Input", "Vocabulary", "With a folder of outputs"
 
 Files = Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="Files or folders; standard input if none.")]
 Output = Annotated[Path | None, Option("-o", "--output", help="Write here, whole or not at all.")]
+Destination = Annotated[
+    str | None,
+    Option(
+        "-o",
+        "--output",
+        metavar="FILE|DIR",
+        help="A file, written whole or not at all; or a folder, for an output for each input.",
+    ),
+]
+Scheduler = Annotated[str | None, Option(help="The address of a Dask scheduler to run on.", rich_help_panel=_SHARDS)]
+Workers = Annotated[
+    int | None, Option(min=1, help="Local processes; by default one for each core.", rich_help_panel=_SHARDS)
+]
 Folder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
 RowFormat = Annotated[
     Literal["table", "tsv", "csv", "jsonl"] | None, Option(help="By default a table on a terminal, and else tsv.")
@@ -48,14 +61,14 @@ Fit = Annotated[
 ]
 
 InputFormat = Annotated[
-    Literal["text", "jsonl", "csv", "tsv", "conllu"] | None,
+    Literal["text", "jsonl", "csv", "tsv", "conllu", "parquet"] | None,
     Option(help="Overrides the extension.", rich_help_panel=_INPUT),
 ]
 Field = Annotated[
     str | None, Option(help="The field or column with the text; by default text.", rich_help_panel=_INPUT)
 ]
 Unit = Annotated[Literal["line", "paragraph", "file"], Option(help="One record of plain text.", rich_help_panel=_INPUT)]
-Encoding = Annotated[str, Option(help="The encoding of the input.", rich_help_panel=_INPUT)]
+Encoding = Annotated[str, Option(help="The encoding of all text files.", rich_help_panel=_INPUT)]
 OnError = Annotated[Literal["stop", "skip"], Option(help="What to do with a bad record.", rich_help_panel=_INPUT)]
 
 

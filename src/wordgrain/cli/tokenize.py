@@ -4,18 +4,20 @@ from typer import BadParameter, Option
 
 from wordgrain.cli import options
 
+_BY_EXTENSION = {".bin": "bin", ".ids": "ids", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+
 
 def run(
     files: options.Files = None,
     vocab: options.Vocab = "en",
     method: options.Method = None,
     format: Annotated[
-        Literal["pieces", "ids", "jsonl", "bin"] | None,
+        Literal["pieces", "ids", "jsonl", "bin", "parquet"] | None,
         Option(help="By default pieces, or what the output's extension says."),
     ] = None,
     eod: Annotated[str | None, Option(help="For bin: the token to put after each document.")] = None,
     no_eod: Annotated[bool, Option("--no-eod", help="For bin: put nothing between documents.")] = False,
-    output: options.Output = None,
+    output: options.Destination = None,
     add_special_tokens: Annotated[bool, Option(help="Apply the file's template, such as CLS and SEP.")] = True,
     parse_special: Annotated[bool, Option(help="Turn text that spells a special token into that token.")] = False,
     seed: Annotated[int | None, Option(help="Make dropout repeatable.")] = None,
@@ -30,32 +32,33 @@ def run(
     unit: options.Unit = "line",
     encoding: options.Encoding = "utf-8",
     on_error: options.OnError = "stop",
+    scheduler: options.Scheduler = None,
+    workers: options.Workers = None,
 ) -> None:
     """Split text into subwords, one output record for each input record."""
+    from wordgrain.cli import sharding
     from wordgrain.cli.loading import load_tokenizer
     from wordgrain.files import extension, refuse_overwriting
     from wordgrain.reading import InputOptions, expand
-    from wordgrain.subword.id_files import companions
-    from wordgrain.subword.streaming import encode_files, writing_tokens
+    from wordgrain.subword.storage import to_document
+    from wordgrain.subword.streaming import Tokenizing
 
-    kind = format or {".bin": "bin", ".ids": "ids", ".jsonl": "jsonl", ".ndjson": "jsonl"}.get(
-        extension(output or ""), "pieces"
-    )
+    folder, file = sharding.destination(output, files, scheduler)
+    kind = format or _BY_EXTENSION.get(extension(file or ""), "pieces")
     if kind == "bin" and (output is None or (eod is not None) == no_eod):
         raise BadParameter("the bin format needs -o FILE, and either --eod TOKEN or --no-eod")
     if kind != "bin" and eod is not None:
         raise BadParameter("--eod goes with --format bin")
     paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
-    for target in [output, *(companions(output) if output and kind == "bin" else ())]:
-        refuse_overwriting(target, [*paths, vocab, fit])
     tokenizer = load_tokenizer(vocab, method, dropout, fit, pattern=pattern, lowercase=lowercase, revision=revision)
-    settings = {
-        "add_special_tokens": add_special_tokens,
-        "parse_special": parse_special,
-        "seed": seed,
-        "threads": threads,
-    }
-    with writing_tokens(output, tokenizer, kind, eod) as write:
-        for records, batch in encode_files(tokenizer, paths, reader, settings):
-            write(records, batch)
+    settings = {"add_special_tokens": add_special_tokens, "parse_special": parse_special, "seed": seed}
+    has_workers = folder is not None and len(paths) > 1 and workers != 1
+    job = Tokenizing(tokenizer, kind, eod, settings | {"threads": threads or (1 if has_workers else None)})
+    if folder is not None:
+        identity = [to_document(tokenizer.vocabulary, tokenizer.inference), kind, eod, settings]
+        sharding.run(job, files, folder, reader, identity, scheduler, workers)
+    else:
+        for target in job.files(file) if file else ():
+            refuse_overwriting(target, [*paths, vocab, fit])
+        job.write(paths, file, reader)
     options.report_skipped(reader)

@@ -1,6 +1,7 @@
 """What a run of the benchmark gives."""
 
 import functools
+import html
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -50,6 +51,12 @@ class Results:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def _repr_html_(self) -> str:
+        from wordgrain.intrinsic.summary import LEGEND, summaries
+        from wordgrain.notebooks import sheet_html
+
+        return "".join(map(sheet_html, summaries(self, details=False))) + f"<small>{html.escape(LEGEND)}</small>"
 
     @functools.cached_property
     def _index(self) -> dict[tuple[str, str, str, str | None], Row]:

@@ -16,15 +16,20 @@ class Frequency(NamedTuple):
     lowest_confidence: float
 
 
+def is_word(form: str) -> bool:
+    """A token with no letter or digit is punctuation."""
+    return form.isalnum() or any(map(str.isalnum, form))
+
+
 def count_lemmas(lemmatizer: Lemmatizer, batches: Iterable[Records]) -> list[Frequency]:
-    """The commonest first. A word with no letter or digit is punctuation, and is left out."""
+    """The commonest first, without punctuation."""
     pairs: Counter[tuple[str, str]] = Counter()
     lowest: dict[str, float] = {}
     for records in batches:
-        sentences = [forms for record in split_records(lemmatizer, records) for forms, _ in record]
+        sentences = [forms for record in split_records(lemmatizer, records) for forms in record]
         forms = (form for sentence in sentences for form in sentence)
         for form, ranking in zip(forms, lemmatizer.rank(sentences), strict=True):
-            if form.isalnum() or any(map(str.isalnum, form)):
+            if is_word(form):
                 lemma, confidence = ranking.candidates[0]
                 pairs[lemma, form] += 1
                 lowest[lemma] = min(confidence, lowest.get(lemma, 1.0))

@@ -13,6 +13,7 @@ from wordgrain.lemma.dictionary import Dictionary
 from wordgrain.lemma.ranking import Engine, NotWords, Ranking
 from wordgrain.lemma.splitting import Splitter, Token
 from wordgrain.lemma.treebank import Treebank, pairs_of, read_treebank
+from wordgrain.notebooks import words_html
 from wordgrain.reading import InputOptions
 
 
@@ -26,6 +27,14 @@ class Word(NamedTuple):
     sentence: int
     confidence: float
     seen: bool | None
+
+
+class Annotation(list[Word]):
+    """A list of words, which a notebook shows in colour."""
+
+    def _repr_html_(self) -> str:
+        sentences = itertools.groupby(self, lambda word: word.sentence)
+        return words_html([(word.form, word.lemma, word.confidence) for word in words] for _, words in sentences)
 
 
 class Lemmatizer:
@@ -48,13 +57,14 @@ class Lemmatizer:
         dictionary: Mapping[str, str] | PathLike | None = None,
         device: str | None = None,
         revision: str | None = None,
+        encoding: str = "utf-8",
     ) -> "Lemmatizer":
         """Load a bundled or installed name, a folder or a hub name.
 
-        `dictionary` maps forms to lemmas, or is a table of the two. It wins over the model.
+        `dictionary` maps forms to lemmas, or is a table of the two in `encoding`. It wins over the model.
         A transformer runs on `device`: by default CUDA where there is one.
         """
-        words = None if dictionary is None else Dictionary(dictionary)
+        words = None if dictionary is None else Dictionary(dictionary, encoding)
         return cls(*storage.read(storage.locate(source, revision), device), words)
 
     @classmethod
@@ -92,7 +102,7 @@ class Lemmatizer:
         """
         from wordgrain.lemma.training import Recipe
 
-        tuning = {"scheme": scheme, "backbone": backbone, "method": method, "lossless": lossless}
+        tuning: dict[str, Any] = {"scheme": scheme, "backbone": backbone, "method": method, "lossless": lossless}
         tuning |= {"batch_size": batch_size, "learning_rate": learning_rate, "weight_decay": weight_decay}
         recipe = Recipe(engine, epochs, seed, tuning, device, checkpoints, tagger, verbose)
         options = InputOptions(format=input_format, encoding=encoding)
@@ -149,19 +159,33 @@ class Lemmatizer:
 
     def split(self, text: str) -> list[list[Token]]:
         """Raw text as sentences of (form, start, end), cut as the training data was."""
-        if not isinstance(text, str):
-            raise WordgrainError(f"{shown(text)} is not a string; use lemmatize for a list of words")
-        return self._splitter.sentences(text)
+        return self._splitter.tokens(_as_text(text))
+
+    def split_words(self, text: str) -> list[list[str]]:
+        """As `split`, without the spans."""
+        return self._splitter.forms(_as_text(text))
+
+    def lemmatize_texts(self, texts: Iterable[str]) -> list[list[str]]:
+        """The lemmas of each raw text, in one list for all its sentences. It is much faster than `annotate`."""
+        split = list(map(self.split_words, _as_list(texts, "texts")))
+        lemmas = iter(self.lemmatize_batch([words for sentences in split for words in sentences]))
+        return [list(itertools.chain.from_iterable(itertools.islice(lemmas, len(sentences)))) for sentences in split]
 
     def annotate(self, text: str) -> list[Word]:
         """Split raw text into sentences and words, and lemmatize them. A contraction comes as its words."""
         sentences = self.split(text)
         rankings = self.rank([[token.form for token in sentence] for sentence in sentences])
         tokens = ((number, token) for number, sentence in enumerate(sentences) for token in sentence)
-        return [
+        return Annotation(
             Word(form, candidates[0][0], start, end, number, candidates[0][1], seen)
             for (number, (form, start, end)), (candidates, seen) in zip(tokens, rankings, strict=True)
-        ]
+        )
+
+
+def _as_text(text: Any) -> str:
+    if not isinstance(text, str):
+        raise WordgrainError(f"{shown(text)} is not a string; use lemmatize for a list of words")
+    return text
 
 
 def _as_list(items: Any, what: str) -> list[Any]:

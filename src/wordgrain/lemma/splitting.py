@@ -1,6 +1,8 @@
 """Cutting raw text into sentences and words, by a model's conventions."""
 
 import functools
+import itertools
+import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -12,6 +14,7 @@ from wordgrain.errors import WordgrainError
 from wordgrain.lemma.conventions import Conventions, plain_key
 
 _RUN = re.compile(r"\S+")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 _LETTER = r"[\p{L}\p{M}\p{N}\p{Cf}_]"
 _TOKEN = regex.compile(
     rf"""
@@ -31,7 +34,7 @@ _TOKEN = regex.compile(
 _HYPHEN = re.compile("([-‐‑])")
 _ENDS_SENTENCE = frozenset(".!?…。！？।؟")
 _CLOSERS = frozenset("\"')]}”’»")
-_CACHED_RUNS = 200_000
+_CACHED_RUNS, _LONGEST_CACHED = 100_000, 32
 _LONGEST_RUN = 2000
 
 
@@ -39,6 +42,29 @@ class Token(NamedTuple):
     form: str
     start: int
     end: int
+
+
+class _Run(NamedTuple):
+    """The words of a stretch between spaces, and the punctuation with which it may end a sentence."""
+
+    forms: tuple[str, ...]
+    spans: tuple[tuple[int, int], ...]
+    final: str
+
+
+_FORMS, _FINAL = operator.itemgetter(0), operator.itemgetter(2)
+
+
+class _Runs(dict[str, _Run]):
+    """A cache that starts afresh when it is full."""
+
+    def __init__(self, analyse: Callable[[str], _Run]) -> None:
+        self._analyse = analyse
+
+    def __missing__(self, run: str) -> _Run:
+        if len(self) >= _CACHED_RUNS:
+            self.clear()
+        return self._analyse(run) if len(run) > _LONGEST_CACHED else self.setdefault(run, self._analyse(run))
 
 
 def _without_stress(host: str) -> str:
@@ -54,7 +80,7 @@ class Splitter:
         self._abbreviations = frozenset(conventions.abbreviations)
         self._endings = sorted(conventions.endings, key=len, reverse=True)
         self._all_endings = tuple(self._endings)
-        self._split_run = functools.lru_cache(_CACHED_RUNS)(self._split_run_afresh)
+        self._runs = _Runs(self._analyse)
 
     def _host(self, word: str, ending: str) -> str | None:
         """What is left of a word without an ending, if that is a word of its own."""
@@ -109,7 +135,9 @@ class Splitter:
             yield from self._expand(piece, start) if len(piece) <= 100 else [Token(piece, start, start + len(piece))]
             start += len(piece)
 
-    def _split_run_afresh(self, run: str) -> tuple[Token, ...]:
+    def _split_run(self, run: str) -> list[Token]:
+        if len(run) > _LONGEST_RUN:
+            return [Token(run, 0, len(run))]
         tokens: list[Token] = []
         at = 0
         while match := _TOKEN.match(run, at):
@@ -126,24 +154,47 @@ class Splitter:
                 tokens += self._expand(run[match.start() : at], match.start())
             else:
                 tokens += self._split_word(word, match.start())
-        return tuple(tokens)
+        return tokens
 
-    def sentences(self, text: str) -> list[list[Token]]:
+    def _analyse(self, run: str) -> _Run:
+        key = run.lower()
+        if run.isalpha() and key not in self._conventions.contractions and not key.endswith(self._all_endings):
+            return _Run((run,), ((0, len(run)),), "")
+        tokens = self._split_run(run)
+        last = next((form for form, _, _ in reversed(tokens) if form not in _CLOSERS), "")
+        spans = tuple(token[1:] for token in tokens)
+        return _Run(tuple(token.form for token in tokens), spans, last if _ENDS_SENTENCE.issuperset(last) else "")
+
+    def _sentences(self, text: str) -> Iterator[list[_Run]]:
         """A sentence ends at a blank line, or at final punctuation before a word that is not in lower case."""
         if not self._conventions.has_spaces:
             raise WordgrainError(
                 "this model's script puts no spaces between words; split them yourself, and give them as words"
             )
-        sentences: list[list[Token]] = []
-        end, final = 0, ""
-        for match in _RUN.finditer(text):
-            run, start = match[0], match.start()
-            tokens = self._split_run(run) if len(run) <= _LONGEST_RUN else (Token(run, 0, len(run)),)
-            has_ended = final == "." or (final and not run[0].islower())
-            if not sentences or (has_ended and not _CLOSERS.issuperset(run)) or text.count("\n", end, start) > 1:
-                sentences.append([])
-            sentences[-1] += [Token(form, start + first, start + past) for form, first, past in tokens]
-            end = match.end()
-            if (last := next((form for form, _, _ in reversed(tokens) if form not in _CLOSERS), None)) is not None:
-                final = last if _ENDS_SENTENCE.issuperset(last) else ""
-        return sentences
+        for paragraph in _BLANK_LINE.split(text):
+            spelled = paragraph.split()
+            runs, start = list(map(self._runs.__getitem__, spelled)), 0
+            for at in itertools.compress(itertools.count(), map(_FINAL, runs)):
+                end = at + 1
+                while end < len(runs) and _CLOSERS.issuperset(spelled[end]):
+                    end += 1
+                if end < len(runs) and (runs[at].final == "." or not spelled[end][0].islower()):
+                    yield runs[start:end]
+                    start = end
+            if runs:
+                yield runs[start:]
+
+    def forms(self, text: str) -> list[list[str]]:
+        """Each sentence's words. Without their spans, this is several times faster."""
+        return [list(itertools.chain.from_iterable(map(_FORMS, runs))) for runs in self._sentences(text)]
+
+    def tokens(self, text: str) -> list[list[Token]]:
+        starts = map(re.Match.start, _RUN.finditer(text))
+        return [
+            [
+                Token(form, start + first, start + past)
+                for run, start in zip(runs, starts, strict=False)
+                for form, (first, past) in zip(run.forms, run.spans, strict=True)
+            ]
+            for runs in self._sentences(text)
+        ]

@@ -1,5 +1,6 @@
 """Running the kernels over texts, for one pipeline and one method."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -100,7 +101,7 @@ class Engine:
         self._idle.append(workspace)
         return ids
 
-    def encode(self, plan: Plan, texts: list[str], *, tracking: bool, seed: int, first: int, threads: int) -> Batch:
+    def encode(self, plan: Plan, texts: Sequence[str], *, tracking: bool, seed: int, first: int, threads: int) -> Batch:
         """`first` is the index that seeded dropout gives to the first text."""
 
         def encode_share(share: tuple[int, int]) -> tuple[U32, I64]:

@@ -58,8 +58,8 @@ class Steps:
 
 
 def library_parts(settings: dict[str, Any]) -> Any:
-    """A `tokenizers.Tokenizer` with these components and no vocabulary."""
-    model = {"type": "WordLevel", "vocab": {}, "unk_token": ""}
+    """A `tokenizers.Tokenizer` with these components, to which each pretoken is one unknown token."""
+    model = {"type": "WordLevel", "vocab": {"": 0}, "unk_token": ""}
     try:
         return tokenizers.Tokenizer.from_str(json.dumps({**settings, "model": model}))
     except (KeyboardInterrupt, SystemExit):

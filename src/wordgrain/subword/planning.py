@@ -1,21 +1,23 @@
 """Turning texts into the parts that the kernels encode: stretches of text, added tokens and pretokens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from wordgrain.errors import TextError, WordgrainError, shown
 from wordgrain.jit.memory import I64, U32
+from wordgrain.jit.strings import UTF8
 from wordgrain.subword.added import AddedToken, Finder
 from wordgrain.subword.kernels import driver
 from wordgrain.subword.kernels.state import CLOSES, CONTINUES, IS_PRETOKEN, OPENS, PART_SIZE, TOKEN_SHIFT
 from wordgrain.subword.pipeline import Pipeline, Traced
+from wordgrain.texts import PackedTexts
 
 
 @dataclass
 class Plan:
-    strings: list[str]  # Kept alive: `parts` points into them.
+    strings: Sequence[str]  # Kept alive: `parts` points into them.
     parts: I64
     first_parts: I64  # by text, and the number of parts last
     origins: dict[int, I64] = field(default_factory=dict)  # by text: the origin of each character of its parts
@@ -28,8 +30,12 @@ class Plan:
             own[real] = np.stack([origins[own[real, 0], 0], origins[own[real, 1] - 1, 1]], axis=1)
 
 
-def describe(strings: list[str], flags: int) -> I64:
+def describe(strings: list[str] | PackedTexts, flags: int) -> I64:
     parts = np.empty((len(strings), PART_SIZE), np.int64)
+    if isinstance(strings, PackedTexts):
+        starts, ends = strings.bounds[:-1], strings.bounds[1:]
+        parts[:, 0], parts[:, 1], parts[:, 2:] = strings.data.ctypes.data + starts, ends - starts, (UTF8, flags)
+        return parts
     index = driver.describe_strings(parts, id(strings), flags)
     if index >= 0:
         raise TextError(index, f"{shown(strings[index])} is not a string")
@@ -58,7 +64,7 @@ class Planner:
     def is_plain(self, text: str) -> bool:
         return not self._is_general and not (self._any and self._any.search(text))
 
-    def plan(self, texts: list[str], flags: int, tracking: bool) -> Plan:
+    def plan(self, texts: list[str] | PackedTexts, flags: int, tracking: bool) -> Plan:
         whole = Plan(texts, describe(texts, OPENS | CLOSES | flags), np.arange(len(texts) + 1))
         others = set() if self.is_trivial else {index for index, text in enumerate(texts) if not self.is_plain(text)}
         if not others:

@@ -11,7 +11,7 @@ import numpy as np
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.files import PathLike, extension, parse_json, read_bytes, text_lines
-from wordgrain.sources import find_source
+from wordgrain.sources import find_source, is_from_hub
 from wordgrain.subword.formats import huggingface, sentencepiece_model, tiktoken_ranks, token_lists
 from wordgrain.subword.methods import Method, choose_method
 from wordgrain.subword.vocabulary import Vocabulary, check_scores
@@ -19,6 +19,8 @@ from wordgrain.subword.vocabulary import Vocabulary, check_scores
 FORMAT, VERSION = "wordgrain-tokenizer", 1
 # What to look for in a folder or a hub repository, best first.
 FILE_NAMES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "vocab.txt")
+SETTINGS_FILE = "tokenizer_config.json"
+PLAIN_SETTINGS = {"tokenizer_class": "PreTrainedTokenizerFast"}  # Transformers then takes tokenizer.json as it is.
 _READERS = {module.FORMAT: module.read for module in (huggingface, sentencepiece_model, tiktoken_ranks)}
 _JSON_OBJECT = re.compile(rb'\s*\{\s*"')
 _RANK_LINE = re.compile(rb"[A-Za-z0-9+/]+=* \d+\s")
@@ -70,6 +72,18 @@ def locate(source: PathLike, revision: str | None) -> Path:
     raise WordgrainError(f"{source}: the folder has none of {', '.join(FILE_NAMES)}; name the vocabulary's file")
 
 
+def origin_of(source: PathLike, path: Path, revision: str | None) -> tuple[str, str | None] | None:
+    """The hub name or the folder from which Transformers would load this file, with its settings."""
+    if is_from_hub(source, path):
+        return str(source), revision
+    has_settings = any(path.with_name(name).is_file() for name in (SETTINGS_FILE, "config.json"))
+    return (
+        (str(path.parent.absolute()), None)
+        if has_settings and (Path(source).is_dir() or path.name == FILE_NAMES[0])
+        else None
+    )
+
+
 @contextmanager
 def loading(path: PathLike) -> Iterator[None]:
     """Put the file's name into any error. Collecting garbage meanwhile would double the time."""
@@ -105,7 +119,7 @@ def read(
     lines = text_lines(data, path)
     if "[UNK]" not in lines and (extension(path) == ".vocab" or re.fullmatch("[0-9a-fA-F]+", lines[0])):
         return from_library_file(token_lists.sage_file(lines))
-    beside = path.with_name("tokenizer_config.json")
+    beside = path.with_name(SETTINGS_FILE)
     config = parse_json(read_bytes(beside), str(beside)) if beside.is_file() else {}
     return from_library_file(
         token_lists.bert_file(lines, config | ({} if lowercase is None else {"do_lower_case": lowercase}))

@@ -1,20 +1,23 @@
 """Files of text to files of tokens and back, a batch at a time."""
 
+import functools
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from wordgrain.errors import TextError, WordgrainError, shown
 from wordgrain.files import extension, writing
-from wordgrain.reading import InputOptions, format_by_extension, numbered_lines
+from wordgrain.lines import numbered_lines
+from wordgrain.reading import InputOptions, format_by_extension
 from wordgrain.records import Records, read_records
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.decoding import Decoder, Decoding
-from wordgrain.subword.id_files import is_id_file, read_ids, writing_ids
+from wordgrain.subword.id_files import companions, is_id_file, read_ids, writing_ids
 from wordgrain.subword.tokenizer import Tokenizer
 
 _ID_LINE = re.compile(r"[0-9\s]*")
@@ -22,16 +25,40 @@ _BLANK = re.compile(r"\s")
 _TOKENS_AT_ONCE = 1 << 18
 
 
-def encode_files(
-    tokenizer: Tokenizer, paths: Iterable[Path], options: InputOptions, settings: dict[str, Any]
-) -> Iterator[tuple[Records, Batch]]:
-    """Seeded dropout numbers the records of each file from 0, so a file's ids do not depend on the others."""
-    for path in paths:
+@dataclass
+class Tokenizing:
+    """Files of text to one file of the format `kind`. `settings` are options of `encode_batch`."""
+
+    tokenizer: Tokenizer
+    kind: str
+    eod: str | None
+    settings: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        if self.eod is not None and self.tokenizer.token_to_id(self.eod) is None:
+            raise WordgrainError(
+                f"the vocabulary has no token {shown(self.eod)} to end documents with; name one, or use --no-eod"
+            )
+
+    def format_for(self, path: Path, options: InputOptions) -> str:
+        return self.kind
+
+    def files(self, output: Path) -> list[Path]:
+        return [output, *companions(output)] if self.kind == "bin" else [output]
+
+    def write(self, paths: Sequence[Path], output: Path | None, options: InputOptions) -> None:
+        with self._writing(output) as append:
+            for path in paths:
+                for records, batch in self._encode(path, options):
+                    append(records, batch)
+
+    def _encode(self, path: Path, options: InputOptions) -> Iterator[tuple[Records, Batch]]:
+        """Seeded dropout numbers the records of each file from 0, so a file's ids do not depend on the others."""
         done = 0
         for records in read_records(path, options):
             while True:
                 try:
-                    batch = tokenizer.encode_batch(records.texts, first_index=done, **settings)
+                    batch = self.tokenizer.encode_batch(records.texts, first_index=done, **self.settings)
                     break
                 except TextError as error:
                     options.bad_record(path, records.lines[error.index], error.reason)
@@ -39,44 +66,48 @@ def encode_files(
             yield records, batch
             done += len(batch)
 
+    @functools.cached_property
+    def _listed(self) -> Callable[[Batch], list[str]]:
+        return _lister(self.tokenizer, self.kind)
+
+    @contextmanager
+    def _writing(self, path: Path | None) -> Iterator[Callable[[Records, Batch], None]]:
+        if self.kind == "bin":
+            assert path is not None
+            with writing_ids(
+                path, self.tokenizer, None if self.eod is None else self.tokenizer.token_to_id(self.eod)
+            ) as append:
+                yield lambda _, batch: append(batch)
+        elif self.kind == "parquet":
+            from wordgrain.columns import list_column
+            from wordgrain.parquet import writing_parquet
+
+            with writing_parquet(path) as add:
+                yield lambda records, batch: add(
+                    records, {"ids": list_column(batch.ids, batch.starts, records.nulls())}
+                )
+        else:
+            with writing(path) as stream:
+                yield functools.partial(self._write_text, stream)
+
+    def _write_text(self, stream: BinaryIO, records: Records, batch: Batch) -> None:
+        rows = self._listed(batch)
+        text = (
+            records.as_json({"ids": (f"[{ids}]" for ids in rows)}) if self.kind == "jsonl" else "\n".join([*rows, ""])
+        )
+        stream.write(text.encode(errors="backslashreplace"))
+        stream.flush()
+
 
 def _lister(tokenizer: Tokenizer, kind: str) -> Callable[[Batch], list[str]]:
     """Writing tokens with a separator between is decoding, so the decoder's kernel does it."""
     if kind == "pieces":  # Whitespace inside a piece would read as a separator.
-        pieces = (tokenizer.id_to_token(token) or "" for token in range(tokenizer.vocab_size))
-        names = [_BLANK.sub(lambda blank: f"<0x{ord(blank[0]):02X}>", piece) for piece in pieces]
+        names = [_BLANK.sub(lambda blank: f"<0x{ord(blank[0]):02X}>", piece) for piece in tokenizer.vocabulary.pieces]
     else:
         names = list(map(str, range(tokenizer.vocab_size)))
     first_texts, separator = list(map(str.encode, names)), b", " if kind == "jsonl" else b" "
     decoder = Decoder(Decoding(texts=[separator + text for text in first_texts], first_texts=first_texts), names, ())
     return lambda batch: decoder.decode(batch.ids, batch.starts, False)
-
-
-@contextmanager
-def writing_tokens(
-    path: Path | None, tokenizer: Tokenizer, kind: str, eod: str | None
-) -> Iterator[Callable[[Records, Batch], None]]:
-    if kind == "bin":
-        assert path is not None
-        if eod is not None and tokenizer.token_to_id(eod) is None:
-            raise WordgrainError(
-                f"the vocabulary has no token {shown(eod)} to end documents with; name one, or use --no-eod"
-            )
-        with writing_ids(path, tokenizer, None if eod is None else tokenizer.token_to_id(eod)) as append:
-            yield lambda _, batch: append(batch)
-        return
-    listed = _lister(tokenizer, kind)
-    with writing(path) as stream:
-
-        def write(records: Records, batch: Batch) -> None:
-            if kind == "jsonl":
-                text = "".join(records.as_json(index, {"ids": f"[{ids}]"}) for index, ids in enumerate(listed(batch)))
-            else:
-                text = "\n".join([*listed(batch), ""])
-            stream.write(text.encode())
-            stream.flush()
-
-        yield write
 
 
 def _parse_row(line: str, is_json: bool) -> dict[str, Any] | None:

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, TypeAlias, overload
 import numpy as np
 
 from wordgrain.errors import TextError, WordgrainError, shown
-from wordgrain.files import PathLike, write_json
+from wordgrain.files import PathLike, drafting_folder, write_json
 from wordgrain.jit.memory import U32
+from wordgrain.notebooks import pieces_html
 from wordgrain.subword import storage
 from wordgrain.subword.alphabet import bounds_of
 from wordgrain.subword.batch import Batch
@@ -28,11 +29,19 @@ from wordgrain.subword.planning import Planner
 from wordgrain.subword.tables import tables_of
 from wordgrain.subword.vocabulary import Vocabulary
 from wordgrain.subword.workspace import SMALL_TEXT
+from wordgrain.texts import PackedTexts
 from wordgrain.threads import thread_count
 
 Ids: TypeAlias = Sequence[int] | np.ndarray[Any, np.dtype[np.integer]]
 Corpus: TypeAlias = PathLike | Iterable[PathLike]
 _ONE_TEXT = OPENS | CLOSES, OPENS | CLOSES | WITH_TEMPLATE
+
+
+class Segmentation(list[str]):
+    """A list of pieces, which a notebook shows in colour."""
+
+    def _repr_html_(self) -> str:
+        return pieces_html(self)
 
 
 class _Route(NamedTuple):
@@ -77,6 +86,7 @@ class Tokenizer:
         path = storage.locate(source, revision)
         with storage.loading(path):
             vocabulary, own = storage.read(path, pattern=pattern, special_tokens=special_tokens, lowercase=lowercase)
+        vocabulary.origin = storage.origin_of(source, path, revision)
         with storage.loading(source):
             if method is not None or dropout is not None:
                 own = choose_method(vocabulary, own.name if method is None else method, dropout, own.fitted)
@@ -149,15 +159,17 @@ class Tokenizer:
 
     def export(self, folder: PathLike) -> None:
         """Write a folder that `tokenizers` and `AutoTokenizer` load with the same ids, or refuse."""
-        write_json(Path(folder, "tokenizer.json"), library_file(self._vocabulary, self._method))
-        write_json(Path(folder, "tokenizer_config.json"), {"tokenizer_class": "PreTrainedTokenizerFast"})
+        file = library_file(self._vocabulary, self._method)
+        with drafting_folder(Path(folder), "tokenizer.json") as draft:
+            write_json(draft / "tokenizer.json", file)
+            write_json(draft / storage.SETTINGS_FILE, storage.PLAIN_SETTINGS)
 
     def save(self, path: PathLike) -> None:
         """Write our own format, which holds any method."""
         write_json(path, storage.to_document(self._vocabulary, self._method))
 
     def __reduce__(self) -> tuple[Callable[..., "Tokenizer"], tuple[Any, ...]]:
-        return _unpickle, (storage.to_document(self._vocabulary, self._method),)
+        return _unpickle, (storage.to_document(self._vocabulary, self._method), self._vocabulary.origin)
 
     def __repr__(self) -> str:
         return f"<Tokenizer: {self.vocab_size:,} tokens, {self.method}>"
@@ -166,6 +178,11 @@ class Tokenizer:
     def vocabulary(self) -> Vocabulary:
         """For wordgrain's other parts. Its fields are not a public interface."""
         return self._vocabulary
+
+    @property
+    def inference(self) -> Method:
+        """The method with its settings, likewise."""
+        return self._method
 
     @property
     def method(self) -> str:
@@ -194,6 +211,8 @@ class Tokenizer:
         return self._vocabulary.ids.get(token)
 
     def id_to_token(self, id: int) -> str | None:
+        if not isinstance(id, int | np.integer):
+            raise WordgrainError(f"{shown(id)} is not an id; use token_to_id for a token")
         return (self._vocabulary.pieces[id] or None) if 0 <= id < self.vocab_size else None
 
     def _route(self, parse_special: bool) -> _Route:
@@ -231,7 +250,7 @@ class Tokenizer:
 
         `first_index` is the index that seeded dropout gives to the first text, for a corpus sent in batches.
         """
-        texts = _listed(texts, "texts", "encode")
+        texts = texts if isinstance(texts, PackedTexts) else _listed(texts, "texts", "encode")
         planner, engine = self._route(bool(parse_special))
         plan = planner.plan(texts, WITH_TEMPLATE if add_special_tokens else 0, offsets)
         if not isinstance(seed, Integral | None):
@@ -263,7 +282,7 @@ class Tokenizer:
     ) -> list[str]:
         """The tokens, spelled as in the vocabulary."""
         ids = self.encode(text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed)
-        return list(map(self._vocabulary.pieces.__getitem__, ids))
+        return Segmentation(map(self._vocabulary.pieces.__getitem__, ids))
 
     def offsets(
         self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
@@ -329,5 +348,7 @@ def _listed(strings: Iterable[str], what: str, alternative: str) -> list[str]:
     return list(strings)
 
 
-def _unpickle(document: dict[str, Any]) -> Tokenizer:
-    return Tokenizer(*storage.from_document(document))
+def _unpickle(document: dict[str, Any], origin: tuple[str, str | None] | None) -> Tokenizer:
+    vocabulary, method = storage.from_document(document)
+    vocabulary.origin = origin
+    return Tokenizer(vocabulary, method)

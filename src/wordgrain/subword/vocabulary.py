@@ -31,13 +31,14 @@ class MergeRules(NamedTuple):
 class Vocabulary:
     """Immutable once read, so tokenizers share it and the tables that are compiled from it."""
 
-    # The file's content as JSON, from which `formats.restore` makes this vocabulary again.
+    # The file's content as JSON, from which `storage.from_source` makes this vocabulary again.
     source: dict[str, Any]
     pieces: list[str]  # by id; "" where an id names no token
     pipeline: Pipeline
     make_decoder: Callable[["Vocabulary"], Decoder]
     method: str
     dropout: float | None = None
+    origin: tuple[str, str | None] | None = None  # where Transformers finds its settings, and the revision
 
     added: list[AddedToken] = field(default_factory=list)  # found in the text before anything else
     special: frozenset[int] = frozenset()

@@ -115,7 +115,7 @@ class Encoder:
                 self.library_tokenizer.save_pretrained(folder)
             else:
                 self.tokenizer.save(folder / _TOKENIZER_FILE)
-                write_json(folder / "tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast"})
+                write_json(folder / storage.SETTINGS_FILE, storage.PLAIN_SETTINGS)
 
     @functools.cached_property
     def running_tokenizer(self) -> Tokenizer:

@@ -66,9 +66,9 @@ def sheets(results: dict[str, Any]) -> Iterator[Sheet]:
         )
         columns = ["First", "Second", "Set", "By", "Only first right", "Only second right", "p, words", "p, sentences"]
         yield _sheet("McNemar's test", columns, tests, 4)
-    keys = ("batch_size", "weight_decay", "learning_rate", "epochs", "seed")
+    varied = ("batch_size", "weight_decay", "learning_rate", "epochs", "seed")
     chosen = (
-        [names[one["system"]], one["runs"], *(f"{one['settings'][key]:g}" for key in keys), *one["dev"].values()]
+        [names[one["system"]], one["runs"], *(f"{one['settings'][key]:g}" for key in varied), *one["dev"].values()]
         for one in results["systems"]
     )
     columns = ["System", "Runs", "Batch", "Weight decay", "Learning rate", "Epochs", "Seed", "Dev accuracy", "Dev loss"]

@@ -19,7 +19,7 @@ from wordgrain.subword.vocabulary import MergeRules, Vocabulary, pieces_by_id
 
 FORMAT = "tokenizer.json"
 COMPONENTS = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
-_FLAGS = ("special", "single_word", "lstrip", "rstrip", "normalized")
+ADDED_FLAGS = ("special", "single_word", "lstrip", "rstrip", "normalized")
 
 
 def model_type(model: dict[str, Any]) -> str:
@@ -108,7 +108,7 @@ def _add_tokens(entries: list[dict[str, Any]], pieces: list[str]) -> list[AddedT
                     raise WordgrainError(f"the added token {shown(content)} would take the used id {following}")
                 pieces[following : following + 1] = [content]
                 ids[content], following = following, following + 1
-            added.append(AddedToken(ids[content], content, *(bool(entry.get(flag)) for flag in _FLAGS)))
+            added.append(AddedToken(ids[content], content, *(bool(entry.get(flag)) for flag in ADDED_FLAGS)))
     return added
 
 

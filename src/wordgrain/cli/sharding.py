@@ -1,0 +1,43 @@
+"""Writing a folder of outputs, for the commands that can."""
+
+import functools
+import os
+from pathlib import Path
+
+from typer import BadParameter
+
+from wordgrain import shards
+from wordgrain.reading import InputOptions
+from wordgrain.threads import thread_count
+
+
+def destination(
+    output: str | None, inputs: list[Path] | None, scheduler: str | None
+) -> tuple[Path | None, Path | None]:
+    """A folder, or else a file. Many inputs go to a folder unless the name has an extension, or a file has it."""
+    if output is None:
+        if scheduler is not None:
+            raise BadParameter("--scheduler needs -o DIR")
+        return None, None
+    path, inputs = Path(output), inputs or []
+    has_many = len(inputs) > 1 or any(map(Path.is_dir, inputs))
+    is_bare = not path.suffix and not path.exists() and output != "-"
+    is_folder = scheduler is not None or path.is_dir() or output.endswith(("/", os.sep)) or (has_many and is_bare)
+    return (path, None) if is_folder else (None, path)
+
+
+def run(
+    job: shards.Job,
+    inputs: list[Path] | None,
+    folder: Path,
+    options: InputOptions,
+    identity: object,
+    scheduler: str | None,
+    workers: int | None,
+) -> None:
+    runner: shards.Runner = functools.partial(shards.run_locally, thread_count(workers))
+    if scheduler is not None:
+        from wordgrain.integrations.dask import run_on_cluster
+
+        runner = functools.partial(run_on_cluster, scheduler)
+    shards.run(job, shards.plan(job, inputs or [], folder, options, identity), runner, options)

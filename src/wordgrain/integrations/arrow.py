@@ -1,0 +1,61 @@
+"""Tokenizing and lemmatizing Arrow columns. Nulls stay null.
+
+A column is an array or a chunked array. Anything else that `pyarrow.array` takes, such as a batch of `datasets`,
+gives Python lists back.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from wordgrain.columns import list_column, nulls_of, pa, texts_of, word_column
+from wordgrain.errors import TextError, WordgrainError, shown
+from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.subword.tokenizer import Tokenizer
+
+_CHUNK_BYTES = 1 << 22
+
+
+def _by_chunks(column: Any, convert: Callable[[Any, int], Any]) -> Any:
+    """`convert` gets an array and the index of its first row. Small chunks are joined, to spare calls."""
+    if isinstance(column, str):
+        raise WordgrainError(f"{shown(column)} is one string, not a column; pass table[name]")
+    if not isinstance(column, pa.Array | pa.ChunkedArray):
+        try:
+            column = pa.array(column)
+        except (pa.ArrowException, TypeError, UnicodeError) as error:
+            raise WordgrainError(f"{shown(column)} is not a column of texts ({error})") from None
+        return _by_chunks(column, convert).to_pylist()
+    if isinstance(column, pa.Array):
+        return convert(column, 0)
+    results = []
+    step = max(1, len(column) * _CHUNK_BYTES // max(column.get_total_buffer_size(), 1))
+    for start in range(0, max(len(column), 1), step):
+        part = column.slice(start, step)
+        try:
+            results.append(convert(part.chunk(0) if part.num_chunks == 1 else part.combine_chunks(), start))
+        except TextError as error:
+            raise TextError(start + error.index, error.reason) from None
+    return pa.chunked_array(results)
+
+
+def tokenize(column: Any, tokenizer: Tokenizer, *, first_index: int = 0, **options: Any) -> Any:
+    """A column of lists of ids, read straight from the buffers. The options are those of `encode_batch`."""
+
+    def convert(array: Any, start: int) -> Any:
+        batch = tokenizer.encode_batch(texts_of(array), first_index=first_index + start, **options)
+        return list_column(batch.ids, batch.starts, nulls_of(array))
+
+    return _by_chunks(column, convert)
+
+
+def lemmatize(column: Any, lemmatizer: Lemmatizer) -> Any:
+    """A column of lists of lemmas, from one of raw texts or of lists of words."""
+
+    def convert(array: Any, _: int) -> Any:
+        if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
+            rows = lemmatizer.lemmatize_batch([words or [] for words in array.to_pylist()])
+        else:
+            rows = lemmatizer.lemmatize_texts(texts_of(array))
+        return word_column(rows, nulls_of(array))
+
+    return _by_chunks(column, convert)

@@ -1,0 +1,29 @@
+"""An analyzer for scikit-learn's vectorizers."""
+
+from typing import Any
+
+from wordgrain.files import PathLike
+from wordgrain.lemma.frequencies import is_word
+from wordgrain.lemma.lemmatizer import Lemmatizer
+
+
+class LemmaAnalyzer:
+    """Turns a document into its lemmas, without punctuation: `TfidfVectorizer(analyzer=LemmaAnalyzer("en"))`.
+
+    It also serves as a vectorizer's `tokenizer`, for n-grams and stop words. A pickle holds the whole model.
+    """
+
+    def __init__(self, model: PathLike | Lemmatizer = "en", *, lowercase: bool = True) -> None:
+        self.lemmatizer = model if isinstance(model, Lemmatizer) else Lemmatizer.load(model)
+        self.lowercase = lowercase
+
+    def __call__(self, document: str) -> list[str]:
+        lemmas = filter(is_word, self.lemmatizer.lemmatize_texts([document])[0])
+        return list(map(str.lower, lemmas) if self.lowercase else lemmas)
+
+    def __deepcopy__(self, _: Any) -> "LemmaAnalyzer":
+        """A search clones its estimator for each fit. The model never changes, so the clones share it."""
+        return LemmaAnalyzer(self.lemmatizer, lowercase=self.lowercase)
+
+    def __repr__(self) -> str:
+        return f"LemmaAnalyzer({self.lemmatizer!r}, lowercase={self.lowercase})"

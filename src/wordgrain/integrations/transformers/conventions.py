@@ -1,0 +1,97 @@
+"""What Transformers keeps beside a vocabulary: the roles of special tokens, the length limit, and templates."""
+
+import json
+import warnings
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import transformers
+
+from wordgrain.subword import storage
+from wordgrain.subword.added import AddedToken
+from wordgrain.subword.formats import huggingface
+from wordgrain.subword.methods import Method, choose_method
+from wordgrain.subword.pipeline import library_parts
+from wordgrain.subword.vocabulary import Vocabulary
+
+_SETTINGS = ["model_max_length", "padding_side", "truncation_side", "model_input_names", "chat_template"]
+_SETTINGS += ["clean_up_tokenization_spaces", "split_special_tokens", "extra_special_tokens", "name_or_path"]
+_USUAL_NAMES = {
+    "bos_token": ("<s>", "<|begin_of_text|>", "<bos>", "<|endoftext|>"),
+    "eos_token": ("</s>", "<|end_of_text|>", "<eos>", "<|endoftext|>"),
+    "unk_token": ("[UNK]", "<unk>"),
+    "pad_token": ("[PAD]", "<pad>", "<|pad|>"),
+    "cls_token": ("[CLS]",),
+    "sep_token": ("[SEP]",),
+    "mask_token": ("[MASK]", "<mask>"),
+}
+
+
+class Slot(NamedTuple):
+    """A place in a template: the first or the second text, or with `sequence` None a special token."""
+
+    sequence: int | None
+    token: int
+    type_id: int
+
+
+def library_components(vocabulary: Vocabulary) -> dict[str, Any]:
+    """The parts of a tokenizer.json around its model. Other formats have words between spaces, and no template."""
+    if vocabulary.source["format"] != huggingface.FORMAT:
+        return {"pre_tokenizer": {"type": "WhitespaceSplit"}}
+    return huggingface.canonical_settings(vocabulary.source["file"])
+
+
+def template(components: dict[str, Any], is_pair: bool, add_special_tokens: bool) -> list[Slot]:
+    """Read off the library's own post-processor, by giving it texts of one token."""
+    probe = library_parts({"post_processor": components.get("post_processor")})
+    encoding = probe.encode("a", "b" if is_pair else None, add_special_tokens=add_special_tokens)
+    texts = iter(range(2))
+    columns = zip(encoding.special_tokens_mask, encoding.ids, encoding.type_ids, strict=True)
+    return [Slot(None if is_special else next(texts), token, kind) for is_special, token, kind in columns]
+
+
+def rebuilt(file: dict[str, Any], method: Method) -> tuple[Vocabulary, Method]:
+    """The same method on a file that may have gained tokens."""
+    vocabulary, _ = storage.from_library_file(file)
+    fitted = None if method.fitted is None else np.pad(method.fitted, (0, len(vocabulary.pieces) - len(method.fitted)))
+    return vocabulary, choose_method(vocabulary, method.name, method.dropout, fitted)
+
+
+def with_control_tokens(vocabulary: Vocabulary) -> Vocabulary:
+    """SentencePiece never finds its control tokens in text, and Transformers does."""
+    missing = sorted(vocabulary.special - {token.id for token in vocabulary.added})
+    added = [AddedToken(token, vocabulary.pieces[token]) for token in missing]
+    return replace(vocabulary, added=[*vocabulary.added, *added]) if added else vocabulary
+
+
+def _by_names(vocabulary: Vocabulary) -> dict[str, Any]:
+    special = {vocabulary.pieces[token] for token in vocabulary.special}
+    settings: dict[str, Any] = {
+        role: name for role, names in _USUAL_NAMES.items() for name in reversed(names) if name in special
+    }
+    if "cls_token" in settings:
+        settings["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
+    return settings
+
+
+def look_up(vocabulary: Vocabulary, method: Method) -> tuple[Vocabulary, Method, dict[str, Any]]:
+    """Follow `AutoTokenizer` where the vocabulary came with its settings. Else roles go by the tokens' names."""
+    if vocabulary.origin is None:
+        return vocabulary, method, _by_names(vocabulary)
+    source, revision = vocabulary.origin
+    try:
+        theirs = transformers.AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False)
+    except Exception as error:  # Its class depends on what the folder lacks.
+        warnings.warn(f"AutoTokenizer cannot load {source} ({error}), so roles go by the tokens' names", stacklevel=3)
+        return vocabulary, method, _by_names(vocabulary)
+    settings = {name: getattr(theirs, name) for name in _SETTINGS} | theirs.special_tokens_map
+    is_same_format = vocabulary.source["format"] == huggingface.FORMAT
+    if hasattr(theirs, "backend_tokenizer") and (is_same_format or method.fitted is None):
+        # It rebuilds some pipelines in its own way, adds tokens that only its settings list, and keeps every digit.
+        file = json.loads(theirs.backend_tokenizer.to_str())
+        if method.fitted is None and file["model"]["type"] == "Unigram":
+            method = replace(method, fitted=np.array([score for _, score in file["model"]["vocab"]]))
+        vocabulary, method = rebuilt(file, method)
+    return vocabulary, method, settings

@@ -1,0 +1,102 @@
+"""The texts of one call as tokens, and on demand their spans, their words and the library's `Encoding`s."""
+
+import functools
+import json
+import secrets
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import tokenizers
+
+from wordgrain.jit.memory import I64
+from wordgrain.subword.batch import Batch
+from wordgrain.subword.families import members
+from wordgrain.subword.pipeline import library_parts
+from wordgrain.subword.tokenizer import Tokenizer
+
+
+class Encoded:
+    """`texts` are strings or, with `are_words`, lists of words. Text i has the ids from `starts[i]` on."""
+
+    def __init__(
+        self, tokenizer: Tokenizer, components: dict[str, Any], texts: list[Any], are_words: bool, parse_special: bool
+    ) -> None:
+        self._tokenizer, self._components, self._are_words = tokenizer, components, are_words
+        self._strings = [word for words in texts for word in words] if are_words else texts
+        # The spans are found later, by the same draws.
+        self._options = {"add_special_tokens": False, "parse_special": parse_special, "seed": secrets.randbits(63)}
+        batch = self._encode(offsets=False)
+        self._firsts = np.cumsum([0, *map(len, texts)]) if are_words else np.arange(len(texts) + 1)
+        self.ids, self._bounds, self.starts = batch.ids, batch.starts, batch.starts[self._firsts]
+
+    def _encode(self, offsets: bool) -> Batch:
+        return self._tokenizer.encode_batch(self._strings, offsets=offsets, **self._options)  # type: ignore[arg-type]
+
+    @functools.cached_property
+    def _spans(self) -> I64:
+        return np.array(self._encode(offsets=True).offsets, np.int64)
+
+    @functools.cached_property
+    def offsets(self) -> I64:
+        """A byte-level post-processor may leave the spaces at a token's ends out of its span."""
+        steps = [step for step in members(self._components.get("post_processor")) if step.get("trim_offsets")]
+        if not steps or not len(self.ids):
+            return self._spans
+        tokens, inverse = np.unique(self.ids, return_inverse=True)
+        pieces = [self._tokenizer.vocabulary.pieces[token].replace("Ġ", " ") for token in tokens]
+        blanks = np.array([[len(one) - len(one.lstrip()), len(one) - len(one.rstrip())] for one in pieces])[inverse]
+        starts, ends = self._spans.T
+        blanks[:, 0] *= ~(steps[0]["add_prefix_space"] & (starts == 0) & (blanks[:, 0] == 1))
+        starts = np.minimum(starts + blanks[:, 0], ends)
+        return np.stack([starts, np.where(ends >= blanks[:, 1], np.maximum(ends - blanks[:, 1], starts), ends)], axis=1)
+
+    @functools.cached_property
+    def words(self) -> I64:
+        """The word of each token in its text: as given, or else as the library's pretokenizer cuts them."""
+        if self._are_words:
+            numbers = np.arange(len(self._strings)) - np.repeat(self._firsts[:-1], np.diff(self._firsts))
+            return np.repeat(numbers, np.diff(self._bounds))
+        added = [token._asdict() for token in self._tokenizer.vocabulary.added]
+        front = {name: self._components.get(name) for name in ("normalizer", "pre_tokenizer")}
+        splitter = library_parts({**front, "added_tokens": added})
+        splitter.encode_special_tokens = not self._options["parse_special"]
+        found = [np.empty(0, np.int64)]
+        for at, encoding in enumerate(splitter.encode_batch(self._strings)):
+            ends = [end for _, end in encoding.offsets][:-1]
+            found.append(np.searchsorted(ends, self._spans[self._bounds[at] : self._bounds[at + 1], 0], "right"))
+        return np.concatenate(found)
+
+
+class Encodings(Sequence[Any]):
+    """Made when they are first asked for, which most calls never do. `columns` gives their fields by name."""
+
+    def __init__(self, count: int, columns: Callable[[], dict[str, list[list[Any]]]]) -> None:
+        self._count, self._columns = count, functools.cache(columns)
+        self._made: dict[int, Any] = {}
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        at = range(self._count)[index]
+        if isinstance(at, range):
+            return [self[one] for one in at]
+        if at not in self._made:
+            self._made[at] = _library_encoding({name: rows[at] for name, rows in self._columns().items()})
+        return self._made[at]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def _library_encoding(fields: dict[str, Any]) -> Any:
+    """The library offers no way to make one but that of its pickles."""
+    ranges: dict[int, dict[str, int]] = {}
+    for at, sequence in enumerate(fields.pop("sequences")):
+        if sequence >= 0:
+            ranges.setdefault(sequence, {"start": at})["end"] = at + 1
+    words = [None if word < 0 else word for word in fields["words"]]
+    encoding = tokenizers.Encoding()
+    encoding.__setstate__(json.dumps(fields | {"words": words, "overflowing": [], "sequence_ranges": ranges}).encode())
+    return encoding
