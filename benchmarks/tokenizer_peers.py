@@ -39,11 +39,9 @@ def wordgrain(files, method=None, threads=1):
 def _to_bin(tok, path, options):
     """What `wordgrain tokenize --format bin --no-eod` does once it has started."""
     from wordgrain.reading import InputOptions
-    from wordgrain.subword.streaming import encode_files, writing_tokens
+    from wordgrain.subword.streaming import Tokenizing
 
-    with writing_tokens(path.with_suffix(".bin"), tok, "bin", None) as write:
-        for records, batch in encode_files(tok, [path], InputOptions(), options):
-            write(records, batch)
+    Tokenizing(tok, "bin", None, options).write([path], path.with_suffix(".bin"), InputOptions())
     return path.with_suffix(".bin")
 
 

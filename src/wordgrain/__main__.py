@@ -1,3 +1,3 @@
-from wordgrain.cli import main
+from wordgrain.cli import program
 
-main()
+program()

@@ -12,7 +12,7 @@ import stat
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
@@ -26,6 +26,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 STANDARD_STREAM = Path("-")
 MAX_FILE_MIB = 256
 _COMPRESSIONS = {".gz": "gz", ".xz": "xz", ".zst": "zst", ".bz2": "bz2"}
+_DRAFTS: set[Path] = set()
 _DAMAGE = (EOFError, lzma.LZMAError, zlib.error)
 # Optional decompressors, whose error classes share no base and cannot all be imported.
 _DAMAGE_NAMES = {"ZstdError", "IsalError", "BadGzipFile"}
@@ -155,6 +156,19 @@ def _draft_name(path: Path) -> str:
     return f".{path.name[:100]}.{secrets.token_hex(4)}.part"
 
 
+def _discard(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.unlink()
+    _DRAFTS.discard(draft)
+
+
+def discard_drafts() -> None:
+    """For a process that must end before its blocks can."""
+    for draft in list(_DRAFTS):
+        _discard(draft)
+
+
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
     """A hidden file to write, which takes the place of `path` if the block succeeds."""
@@ -166,13 +180,14 @@ def drafting(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(_draft_name(path))
         try:
+            _DRAFTS.add(draft)
             draft.touch(exist_ok=False)
             if path.exists():
                 draft.chmod(stat.S_IMODE(path.stat().st_mode))
             yield draft
             draft.replace(path)
         finally:
-            draft.unlink(missing_ok=True)
+            _discard(draft)
 
 
 @contextmanager
@@ -184,13 +199,14 @@ def drafting_folder(folder: Path, last: str) -> Iterator[Path]:
     draft = folder / _draft_name(Path("folder"))
     try:
         with _naming_failures(folder):
+            _DRAFTS.add(draft)
             draft.mkdir(parents=True)
             yield draft
             (folder / last).unlink(missing_ok=True)
             for file in sorted(draft.iterdir(), key=lambda file: file.name == last):
                 file.replace(folder / file.name)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        _discard(draft)
 
 
 def write_bytes(path: PathLike, data: bytes) -> None:

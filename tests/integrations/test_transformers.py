@@ -16,7 +16,7 @@ from wordgrain import Tokenizer, WordgrainError
 from wordgrain.integrations.transformers import WordgrainTokenizer, to_transformers
 
 NAMES = ["gpt2", "roberta", "bert-uncased", "xlm-r", "t5", "smollm2"]
-EVERYTHING = {"return_token_type_ids": True, "return_special_tokens_mask": True, "return_length": True}
+EVERYTHING = {"return_special_tokens_mask": True, "return_length": True}
 WORDS = ["the", "Ultramodern", "naïve", "12345", ",", "中文", "can't", "[SEP]", "</s>", "<|endoftext|>", "<mask>"]
 SENTENCE = st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join)
 
@@ -80,7 +80,8 @@ def test_it_follows_the_librarys_conventions(name, pairs, shape, options, side):
     firsts, seconds = map(list, zip(*pairs, strict=True))
     inputs = {"texts": [firsts], "pairs": [firsts, seconds], "one": firsts[:1], "one pair": pairs[0]}
     inputs["words"] = [[[*text.split(), "end"] for text in firsts]]
-    results = []
+    # In overflowing rows the library forgets its template's type ids.
+    options, results = options | {"return_token_type_ids": not options["return_overflowing_tokens"]}, []
     for tokenizer in both(name):
         tokenizer.truncation_side = side
         results.append(

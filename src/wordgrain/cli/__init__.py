@@ -24,6 +24,7 @@ from wordgrain.cli import (
     vocab_export,
     vocab_train,
 )
+from wordgrain.cli.stopping import stop_promptly
 from wordgrain.progress import note
 
 _SETTINGS = {"no_args_is_help": True, "pretty_exceptions_enable": False, "rich_markup_mode": "markdown"}
@@ -55,6 +56,12 @@ def _root(
     ] = False,
 ) -> None:
     """The inside of words: lemmas and subwords."""
+
+
+def program() -> None:
+    """`main`, as a process of its own."""
+    stop_promptly()
+    main()
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Python's lists, dicts and strings, for a `locked_entry`. An object is its `id`, and zero means none."""
+"""Python's lists, numbers and strings, for a `locked_entry`. An object is its `id`, and zero means none."""
 
 from collections.abc import Callable
 from typing import Any
@@ -27,12 +27,12 @@ list_item = _api("object", "PyList_GetItem", "object", "size")
 new_list = _api("object", "PyList_New", "size")
 give_to_list = _api("int", "PyList_SetItem", "object", "size", "object")  # takes over the reference
 append = _api("int", "PyList_Append", "object", "object")
-dict_item = _api("object", "PyDict_GetItem", "object", "object")
-set_dict_item = _api("int", "PyDict_SetItem", "object", "object", "object")
 new_int = _api("object", "PyLong_FromSsize_t", "size")
-int_value = _api("size", "PyLong_AsSsize_t", "object")
 call_with = _api("object", "PyObject_CallOneArg", "object", "object")
 string_length = _api("size", "PyUnicode_GetLength", "object")  # -1 for anything but a string
+string_hash = _api("size", "PyObject_Hash", "object")
+unlock = _api("object", "PyEval_SaveThread")  # No object may be touched until `lock` gets its result.
+lock = _api("size", "PyEval_RestoreThread", "object")
 
 
 def as_object(code: Emitter, address: Any) -> Any:

@@ -1,5 +1,6 @@
 """Running the kernels over texts, for one pipeline and one method."""
 
+import functools
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -32,6 +33,7 @@ class Engine:
         pipeline: Pipeline,
         segmenter: state.Segmenter,
         template: tuple[tuple[int, ...], tuple[int, ...]] = ((), ()),
+        size: int = 0,
     ) -> None:
         self._pipeline = pipeline
         family = pipeline.family or Family(state.GPT2)
@@ -46,13 +48,16 @@ class Engine:
         self._idle: list[Workspace] = []
         self._likely_chunks: list[str] = []
         self._cache = self._new_cache()
-        self._start, self._encode = driver.start_on_string.raw, driver.encode_parts.raw
+        self._numbers: list[int] = []
+        self._small = Workspace(self._encoder, pipeline.steps).work
+        self._small.update(cache=self._cache, numbers=np.zeros(size, np.int64), number_list=id(self._numbers))
+        # Called with a string's id, flags and a list's id. If it returns less than zero, use `encode`.
+        self.encode_small = functools.partial(driver.encode.raw, self._encoder.address, self._small.address)
 
     def _new_cache(self) -> state.Cache:
-        entries, spill = (8, 1) if self._encoder.segmenter.dropout else (CACHE_ENTRIES, CACHE_SPILL)
         return state.Cache(
-            entries=aligned_zeros(4 * entries, np.int64),
-            spill=np.empty(spill, np.uint32),
+            entries=aligned_zeros(4 * CACHE_ENTRIES, np.int64),
+            spill=np.empty(CACHE_SPILL, np.uint32),
             spill_used=aligned_zeros(1, np.int64),
         )
 
@@ -73,6 +78,7 @@ class Engine:
         while (status := workspace.run()) == state.NEEDS_CACHE:
             if workspace.work.cache is self._cache:  # Or else another thread has replaced it already.
                 self._cache = self._new_cache()
+                self._small.update(cache=self._cache, refused=0)
                 if self._likely_chunks:
                     self.warm(self._likely_chunks)
             workspace.work.update(cache=self._cache, refused=0)
@@ -89,31 +95,19 @@ class Engine:
         workspace.rest()
         self._idle.append(workspace)
 
-    def encode_small(self, text: str, flags: int) -> list[int] | None:
-        """The ids of a short text that is one part. None if it needs more than one call of the kernel."""
-        try:
-            workspace = self._idle.pop()
-        except IndexError:
-            workspace = self._borrow()
-        self._start(workspace.address, id(text), flags)
-        count = self._encode(self._encoder.address, workspace.address)
-        ids = workspace.ids_of_one_text[:count].tolist() if count >= 0 else None
-        self._idle.append(workspace)
-        return ids
-
     def encode(self, plan: Plan, texts: Sequence[str], *, tracking: bool, seed: int, first: int, threads: int) -> Batch:
         """`first` is the index that seeded dropout gives to the first text."""
 
-        def encode_share(share: tuple[int, int]) -> tuple[U32, I64]:
+        def encode_share(share: tuple[int, int]) -> tuple[U32, int, I64]:
             parts = plan.first_parts[share[0] : share[1] + 1]
             workspace = self._borrow()
             starts = _assign(workspace, plan.parts[parts[0] : parts[-1]], tracking, seed, first + share[0])
             if (status := self._run(workspace)) != state.DONE:
                 index = int(np.searchsorted(plan.first_parts, parts[0] + workspace.work.part, "right")) - 1
                 raise self._fault(status, workspace.work.fault, index, texts[index])
-            out = workspace.take_output()
+            out, count = workspace.take_output()
             self._idle.append(workspace)
-            return out, starts[parts[:-1] - parts[0]]
+            return out, count, starts[parts[:-1] - parts[0]]
 
         out, starts = _join(map_threads(encode_share, _shares(plan, threads)))
         if not tracking:
@@ -163,11 +157,20 @@ def _shares(plan: Plan, threads: int) -> list[tuple[int, int]]:
     return list(pairwise(sorted({0, *cuts, texts})))
 
 
-def _join(shares: list[tuple[U32, I64]]) -> tuple[U32, I64]:
-    bounds = np.cumsum([0, *(len(out) for out, _ in shares)])
-    starts = np.concatenate([*(own + base for (_, own), base in zip(shares, bounds, strict=False)), bounds[-1:]])
-    if len(shares) == 1:
-        return shares[0][0], starts
-    joined = np.empty(bounds[-1], np.uint32)
-    map_threads(lambda at: np.copyto(joined[bounds[at] : bounds[at + 1]], shares[at][0]), range(len(shares)))
+def _join(shares: list[tuple[U32, int, I64]]) -> tuple[U32, I64]:
+    """The first buffer usually has room for all, and fresh memory costs more than the copying."""
+    bounds = np.cumsum([0, *(count for _, count, _ in shares)])
+    starts = np.concatenate([*(own + base for (_, _, own), base in zip(shares, bounds, strict=False)), bounds[-1:]])
+    joined = shares[0][0] if len(shares[0][0]) >= bounds[-1] else np.empty(bounds[-1], np.uint32)
+    moves = [
+        (target, source)
+        for (out, count, _), base in zip(shares, bounds, strict=False)
+        if out is not joined
+        for target, source in zip(
+            np.array_split(joined[base : base + count], 2), np.array_split(out[:count], 2), strict=True
+        )
+    ]
+    map_threads(lambda move: np.copyto(*move), moves)
+    del moves
+    joined.resize(bounds[-1], refcheck=False)  # Shrinks in place.
     return joined, starts

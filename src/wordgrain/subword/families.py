@@ -89,6 +89,11 @@ def _byte_level(steps: list[Any]) -> Family | None:
         case [{"type": "ByteLevel", "use_regex": True, "add_prefix_space": adds_space}]:
             return Family(GPT2, prefix=UNLESS_SPACED if adds_space else NEVER)
         case [
+            {"type": "Digits", "individual_digits": True},
+            {"type": "ByteLevel", "use_regex": True, "add_prefix_space": False},
+        ]:
+            return Family(GPT2, digits=1)
+        case [
             {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior, "invert": invert},
             {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False},
         ] if behavior == "Isolated" or (behavior == "Removed" and invert):

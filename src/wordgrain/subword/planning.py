@@ -61,12 +61,12 @@ class Planner:
         # Whether every text is one part, with no need to look at it.
         self.is_trivial = not (self._is_general or added)
 
-    def is_plain(self, text: str) -> bool:
-        return not self._is_general and not (self._any and self._any.search(text))
+    def needs_parts(self, text: str) -> bool:
+        return self._is_general or self._any.search(text) is not None
 
     def plan(self, texts: list[str] | PackedTexts, flags: int, tracking: bool) -> Plan:
         whole = Plan(texts, describe(texts, OPENS | CLOSES | flags), np.arange(len(texts) + 1))
-        others = set() if self.is_trivial else {index for index, text in enumerate(texts) if not self.is_plain(text)}
+        others = set() if self.is_trivial else {index for index, text in enumerate(texts) if self.needs_parts(text)}
         if not others:
             return whole
         strings, part_flags, first_parts, origins = [], [], [0], {}

@@ -5,7 +5,7 @@ import weakref
 
 import numpy as np
 
-from wordgrain.jit.memory import I64, aligned_zeros
+from wordgrain.jit.memory import I64, U32, aligned_zeros
 from wordgrain.subword.alphabet import Alphabet, Packed, unspell
 from wordgrain.subword.kernels import trie
 from wordgrain.subword.kernels.state import MISSING, Lexicon
@@ -34,6 +34,7 @@ class Tables:
             marks_end=bool(vocabulary.end_marker),
             by_character=alphabet is not Alphabet.BYTES,
             byte_tokens=np.array(vocabulary.byte_tokens, np.int32),
+            plain_bytes=np.empty(0, np.int32),
             unknown=vocabulary.unknown,
             unknown_covers=vocabulary.unknown_covers,
         )
@@ -83,6 +84,14 @@ class Tables:
         if self.alphabet is Alphabet.TEXT:
             return [f" {chunk}" for chunk in chunks if chunk.isalnum()]
         return chunks
+
+    def token_sizes(self) -> U32 | None:
+        """For `find_spans`. None unless every byte is a token, and no token has a marker."""
+        if len(self.lexicon.plain_bytes) == 0 or MISSING in self.lexicon.plain_bytes:
+            return None
+        text, bounds = self.spelled.text, self.spelled.bounds
+        is_first = text & 0xC0 != 0x80
+        return (2 * np.diff(np.r_[0, np.cumsum(is_first)][bounds]) + ~is_first[bounds[:-1]]).astype(np.uint32)
 
     def lexicon_of(self, tokens: I64) -> Lexicon:
         """A lexicon for exact lookups of just these tokens."""

@@ -1,5 +1,6 @@
 """The public face of the subword half."""
 
+import functools
 import hashlib
 import json
 import secrets
@@ -22,19 +23,19 @@ from wordgrain.subword.counting import count_pretokens
 from wordgrain.subword.engine import Engine
 from wordgrain.subword.estimating import fit_scores
 from wordgrain.subword.exporting import library_file
+from wordgrain.subword.kernels.spans import find_spans
 from wordgrain.subword.kernels.state import CLOSES, OPENS, WITH_TEMPLATE
 from wordgrain.subword.methods import Method, choose_method, make_segmenter, methods_of
 from wordgrain.subword.pipeline import Pipeline
 from wordgrain.subword.planning import Planner
 from wordgrain.subword.tables import tables_of
 from wordgrain.subword.vocabulary import Vocabulary
-from wordgrain.subword.workspace import SMALL_TEXT
 from wordgrain.texts import PackedTexts
 from wordgrain.threads import thread_count
 
 Ids: TypeAlias = Sequence[int] | np.ndarray[Any, np.dtype[np.integer]]
 Corpus: TypeAlias = PathLike | Iterable[PathLike]
-_ONE_TEXT = OPENS | CLOSES, OPENS | CLOSES | WITH_TEMPLATE
+_BARE, _WITH_TEMPLATE = OPENS | CLOSES, OPENS | CLOSES | WITH_TEMPLATE
 
 
 class Segmentation(list[str]):
@@ -64,6 +65,7 @@ class Tokenizer:
         self._method = method
         self._routes: dict[bool, _Route] = {}
         self._engines: dict[bool, Engine] = {}
+        self._shortcuts: dict[bool, tuple[Callable[..., int], Callable[[str], object] | None]] = {}
         self._route(False)
 
     @classmethod
@@ -225,11 +227,19 @@ class Tokenizer:
             self._routes[parse_special] = _Route(Planner(pipeline, added), self._engine(pipeline))
         return self._routes[parse_special]
 
+    def _shortcut(self, parse_special: bool) -> tuple[Callable[..., int], Callable[[str], object] | None]:
+        """The kernel for one small text, and a test for the texts that it cannot take."""
+        planner, engine = self._route(parse_special)
+        needs_plan = (lambda _: True) if self._method.dropout else None if planner.is_trivial else planner.needs_parts
+        return self._shortcuts.setdefault(parse_special, (engine.encode_small, needs_plan))
+
     def _engine(self, pipeline: Pipeline) -> Engine:
         is_compiled = pipeline.family is not None
         if is_compiled not in self._engines:
             vocabulary, tables = self._vocabulary, tables_of(self._vocabulary, pipeline.alphabet)
-            engine = Engine(pipeline, make_segmenter(vocabulary, tables, self._method), vocabulary.template)
+            engine = Engine(
+                pipeline, make_segmenter(vocabulary, tables, self._method), vocabulary.template, self.vocab_size
+            )
             if is_compiled and not self._method.dropout:
                 engine.warm(tables.likely_chunks)
             self._engines[is_compiled] = engine
@@ -253,10 +263,26 @@ class Tokenizer:
         texts = texts if isinstance(texts, PackedTexts) else _listed(texts, "texts", "encode")
         planner, engine = self._route(bool(parse_special))
         plan = planner.plan(texts, WITH_TEMPLATE if add_special_tokens else 0, offsets)
+        sizes = self._token_sizes if offsets and plan.strings is texts else None
         if not isinstance(seed, Integral | None):
             raise WordgrainError(f"the seed {shown(seed)} is not a whole number")
         seed = secrets.randbits(63) if seed is None else int(seed) % 2**63
-        return engine.encode(plan, texts, tracking=offsets, seed=seed, first=first_index, threads=thread_count(threads))
+        tracking = offsets and sizes is None
+        batch = engine.encode(
+            plan, texts, tracking=tracking, seed=seed, first=first_index, threads=thread_count(threads)
+        )
+        if sizes is None:
+            return batch
+        spans = np.zeros((len(batch.ids), 2), np.uint32)
+        before, after = map(len, self._vocabulary.template if add_special_tokens else ((), ()))
+        find_spans(sizes, batch.ids, batch.starts, before, after, spans)
+        return replace(batch, offsets=spans)
+
+    @functools.cached_property
+    def _token_sizes(self) -> U32 | None:
+        pipeline = self._vocabulary.pipeline
+        is_verbatim = pipeline.family is not None and not (pipeline.family.prefix or pipeline.steps.normalizes)
+        return tables_of(self._vocabulary, pipeline.alphabet).token_sizes() if is_verbatim else None
 
     def _encode_one(self, text: str, **options: Any) -> Batch:
         try:
@@ -268,12 +294,11 @@ class Tokenizer:
     def encode(
         self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
     ) -> list[int]:
-        planner, engine = self._routes.get(parse_special) or self._route(bool(parse_special))
-        is_small = type(text) is str and len(text) <= SMALL_TEXT and not self._method.dropout
-        if is_small and (planner.is_trivial or planner.is_plain(text)):
-            ids = engine.encode_small(text, _ONE_TEXT[1 if add_special_tokens else 0])
-            if ids is not None:
-                return ids
+        ids: list[int] = []
+        encode_small, needs_plan = self._shortcuts.get(parse_special) or self._shortcut(bool(parse_special))
+        is_plain = needs_plan is None or (isinstance(text, str) and not needs_plan(text))
+        if is_plain and encode_small(id(text), _WITH_TEMPLATE if add_special_tokens else _BARE, id(ids)) >= 0:
+            return ids
         batch = self._encode_one(text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed)
         return batch.ids.tolist()
 

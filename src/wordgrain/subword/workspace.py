@@ -11,8 +11,6 @@ from wordgrain.subword.kernels.merging import LANE
 from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE
 from wordgrain.subword.pipeline import Steps, Traced
 
-# A text of up to this many characters is encoded in buffers that are kept between calls.
-SMALL_TEXT = 4096
 _USUAL_ROOM = 4096
 _USUAL_TEXT = 1 << 20
 _WHITESPACE = regex.compile(r"\s")
@@ -40,16 +38,14 @@ class Workspace:
         self._encoder = encoder
         self._steps = steps
         self.work = new_work()
-        self.address = self.work.address
         self._for_one_text: dict[str, Any] = {
             "parts": np.empty(state.PART_SIZE, np.int64),
             "part_count": 1,
             "starts": np.empty(1, np.int64),
-            "out": np.empty(8 * SMALL_TEXT + 2 * OUTPUT_RESERVE, np.uint32),
+            "out": np.empty(8 * state.SMALL_TEXT + 2 * OUTPUT_RESERVE, np.uint32),
             "tracking": False,
             "seed": 0,
         }
-        self.ids_of_one_text: Any = self._for_one_text["out"].data
         self.work.text = np.empty(_USUAL_TEXT, np.uint8)
         self.rest()
 
@@ -65,7 +61,7 @@ class Workspace:
         """Encode the parts in `work`, and return DONE or the fault that stopped them."""
         work = self.work
         while True:
-            status = driver.encode_parts.raw(self._encoder.address, work.address)
+            status = driver.encode.raw(self._encoder.address, work.address, 0, 0, 0)
             if status == state.NEEDS_OUTPUT:
                 work.out = _grown(work.out, work.count, work.needed)
             elif status == state.NEEDS_SCRATCH and work.position == 0:
@@ -96,11 +92,11 @@ class Workspace:
             work.origins[: 2 * len(normal)] = origins[np.cumsum(normal & 0xC0 != 0x80) - 1].ravel()
         work.update(supplied_at=work.position, supplied=len(normal))
 
-    def take_output(self) -> U32:
+    def take_output(self) -> tuple[U32, int]:
+        """The buffer, and how much of it is used."""
         out, count = self.work.out, self.work.count
         self.rest()
-        out.resize(count, refcheck=False)  # Shrinks in place.
-        return out
+        return out, count
 
 
 def _grown(array: np.ndarray, used: int, needed: int) -> np.ndarray:

@@ -31,28 +31,25 @@ _WARM_FORMS = 8000  # analysed on loading
 class _Cache:
     def __init__(self, forms: int) -> None:
         self.capacity = forms
-        self._index: dict[str, int] = {}
         self._strings: list[str] = []
         candidates, slots = 2 * forms, state.MAX_CANDIDATES
         self.struct = running.FormCache(
-            index=id(self._index),
+            index=aligned_zeros(2 << (forms + forms // 4).bit_length(), np.int64),
             strings=id(self._strings),
-            forms=2,  # After the sentence's edge comes the record of words that are their own lemma.
+            forms=running.OWN_LEMMA + 1,
             records=np.zeros(forms * running.RECORD_SIZE, np.int64),
             scores=np.empty(candidates, np.float32),
-            classes=np.empty(candidates * state.CLASSES, np.int64),
-            hidden_at=np.empty(candidates, np.int64),
-            lemmas=np.empty(candidates, np.int64),
+            contenders=aligned_zeros(candidates * running.CONTENDER_SIZE, np.int64),
             text_bounds=np.zeros(candidates + 1, np.int64),
             text=np.empty(candidates * 12, np.uint32),
-            hidden=np.empty(forms * WIDTH, np.float32),
+            hidden=aligned_zeros(forms * WIDTH, np.float32),
             analysis=new_analysis(),
             vectors=aligned_zeros(slots * WIDTH, np.float32),
-            places=np.empty(state.DEEP_CONTEXT + slots * state.WIDE_CONTEXT, np.uint32),
+            places=np.empty(running.WORDS_AHEAD * running.PLACES, np.uint32),
             chances=np.zeros(slots),
             sentence=np.zeros(forms, np.int64),
         )
-        self.struct.records[running.RECORD_SIZE + state.WORD] = 1
+        self.struct.records[running.OWN_LEMMA * running.RECORD_SIZE + state.WORD] = 1
         self.address = self.struct.address
 
     def rankings(self, words: list[str], forms: I64, chances: F32) -> list[Ranking]:

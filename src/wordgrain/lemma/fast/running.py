@@ -1,7 +1,7 @@
 """The kernel that lemmatizes Python's lists of words.
 
 Each distinct form is analysed and scored once. Only candidates that the context could still lift to the top
-are kept, so most tokens cost one dictionary lookup. The kernel holds the interpreter's lock throughout,
+are kept, so most tokens cost one lookup. The kernel holds the interpreter's lock throughout,
 which is what lets threads share its cache.
 """
 
@@ -9,7 +9,7 @@ from wordgrain.jit import objects
 from wordgrain.jit.compiling import inline, kernel, locked_entry
 from wordgrain.jit.machine import copy, prefetch
 from wordgrain.jit.memory import F32, F64, I8, I64, U32, Struct
-from wordgrain.jit.strings import NOT_A_STRING, character_at, inspect_string
+from wordgrain.jit.strings import NOT_A_STRING, bytes_at, character_at, inspect_string
 from wordgrain.jit.vectors import WIDTH, add_row, clear_row, dot
 from wordgrain.lemma.fast.characters import MAY_COMPOSE, has_flag, plain
 from wordgrain.lemma.fast.context import describe_context, describe_in_context, style_of
@@ -41,6 +41,11 @@ from wordgrain.lemma.fast.state import (
 FINISHED, CACHE_FULL, NOT_A_LIST, NOT_A_WORD = range(4)
 # A form's record: its traits, then these. With no candidates, a word is its own lemma.
 FIRST, COUNT, IS_SEEN, RECORD_SIZE = range(TRAITS, TRAITS + 4)
+OWN_LEMMA = 1  # the record of words that are too long, or empty
+# A contender's row is one cache line. Its lemma is a Python string, made when first needed.
+STRING, HIDDEN_AT, CLASSES_AT, CONTENDER_SIZE = 0, 1, 2, 8
+# The contexts of this many words are described before any is scored. Each needs PLACES features at most.
+WORDS_AHEAD, PLACES = 32, DEEP_CONTEXT + MAX_CANDIDATES * WIDE_CONTEXT
 # The context never makes up for a lead this large.
 _DECISIVE = 6.0
 
@@ -59,15 +64,14 @@ class Ranker(Struct):
 class FormCache(Struct):
     """Only ever added to. Record 0 stands beyond both ends of each sentence."""
 
-    index: int  # a Python dict from form to record
+    # Pairs of a form's hash and its record. Python's hash has 64 bits and a secret key, so it stands for the form.
+    index: I64
     strings: int  # a Python list that keeps the lemmas alive
     forms: int
     records: I64
     candidates: int
     scores: F32
-    classes: I64
-    hidden_at: I64
-    lemmas: I64  # Python strings, made when first needed
+    contenders: I64
     text_bounds: I64
     text: U32
     hidden_used: int
@@ -106,15 +110,20 @@ def _prefetch_features(ranker: Ranker, features: U32, deep: int) -> None:
 
 
 @inline
+def _contender(cache: FormCache, candidate: int) -> I64:
+    return cache.contenders[candidate * CONTENDER_SIZE :]
+
+
+@inline
 def _keep_candidate(cache: FormCache, index: int, score: float, needs_context: bool) -> None:
     analysis, at = cache.analysis, cache.candidates
-    text = candidate_text(analysis, index)
+    text, contender = candidate_text(analysis, index), _contender(cache, at)
     copy(cache.text, cache.text_bounds[at], text, 0, len(text))
-    cache.text_bounds[at + 1], cache.scores[at], cache.lemmas[at] = cache.text_bounds[at] + len(text), score, 0
+    cache.text_bounds[at + 1], cache.scores[at], contender[STRING] = cache.text_bounds[at] + len(text), score, 0
     if needs_context:
-        copy(cache.classes, at * CLASSES, analysis.classes, index * CLASSES, CLASSES)
+        copy(contender, CLASSES_AT, analysis.classes, index * CLASSES, CLASSES)
         copy(cache.hidden, cache.hidden_used, cache.vectors, index * WIDTH, WIDTH)
-        cache.hidden_at[at] = cache.hidden_used
+        contender[HIDDEN_AT] = cache.hidden_used
         cache.hidden_used += WIDTH
     cache.candidates = at + 1
 
@@ -165,15 +174,12 @@ def _add_form(ranker: Ranker, cache: FormCache, string: int) -> int:
         length = _read_word(ranker.lexicon, analysis.word, composed)[0]
         objects.release(composed)
     if length == 0 or length > MAX_WORD:
-        return 1
+        return OWN_LEMMA
     look_up_form(ranker.lexicon, analysis, length)
     analyse(ranker.lexicon, analysis)
     copy(record, 0, analysis.traits, 0, TRAITS)
     record[FIRST], record[IS_SEEN] = cache.candidates, analysis.cased_node != 0
     record[COUNT] = _score_alone(ranker, cache)
-    number = objects.new_int(cache.forms)
-    objects.set_dict_item(cache.index, string, number)
-    objects.release(number)
     cache.forms += 1
     return cache.forms - 1
 
@@ -193,55 +199,96 @@ def _record(cache: FormCache, position: int) -> I64:
 
 
 @inline
+def _find_slot(index: I64, code: int) -> int:
+    """Where a form with this hash is, or would go."""
+    slot = code & len(index) - 2
+    while index[slot + 1] and index[slot] != code:
+        slot = slot + 2 & len(index) - 2
+    return slot
+
+
+@inline
 def _find_forms(ranker: Ranker, cache: FormCache, words: int, size: int) -> int:
+    """Each pass fetches what the next will read, so that the words' waits for memory overlap."""
     if size + 4 > len(cache.sentence):
         return CACHE_FULL
+    index, sentence = cache.index, cache.sentence[2:]
     for position in range(size):
         string = objects.list_item(words, position)
-        number = objects.dict_item(cache.index, string)
-        if number == 0 and inspect_string(string)[2] == NOT_A_STRING:
+        if inspect_string(string)[2] == NOT_A_STRING:
             return NOT_A_WORD
-        if number == 0 and _is_full(cache):
-            return CACHE_FULL
-        cache.sentence[position + 2] = objects.int_value(number) if number else _add_form(ranker, cache, string)
-    cache.sentence[size + 2] = cache.sentence[size + 3] = 0
+        sentence[position] = objects.string_hash(string)
+        prefetch(index, sentence[position] & len(index) - 2)
+    for position in range(size):
+        slot = _find_slot(index, sentence[position])
+        record = index[slot + 1]
+        if record == 0:
+            if _is_full(cache):
+                return CACHE_FULL
+            record = _add_form(ranker, cache, objects.list_item(words, position))
+            if record != OWN_LEMMA:
+                index[slot], index[slot + 1] = sentence[position], record
+        sentence[position] = record
+        prefetch(cache.records, record * RECORD_SIZE)
+        prefetch(cache.records, (record + 1) * RECORD_SIZE - 1)
+    sentence[size] = sentence[size + 1] = 0
     return FINISHED
 
 
 @kernel
-def _score_in_context(ranker: Ranker, cache: FormCache, position: int, style: int) -> int:
-    """Score a word's contenders into `cache.chances`, and return the index of the best."""
-    own, places, scores = _record(cache, position), cache.places, cache.chances
+def _describe_context(ranker: Ranker, cache: FormCache, position: int, style: int, places: U32) -> None:
+    """List the features of a word's contenders in their context, and fetch what they name."""
+    own = _record(cache, position)
     near = (
         _record(cache, position - 2),
         _record(cache, position - 1),
         _record(cache, position + 1),
         _record(cache, position + 2),
     )
-    first, count, best = own[FIRST], own[COUNT], 0
     describe_context(own, near, style, places)
-    for index in range(count):
-        describe_in_context(
-            cache.classes[(first + index) * CLASSES :], near, places[DEEP_CONTEXT + index * WIDE_CONTEXT :]
-        )
-    _prefetch_features(ranker, places[: DEEP_CONTEXT + count * WIDE_CONTEXT], DEEP_CONTEXT)
+    for index in range(own[COUNT]):
+        contender = _contender(cache, own[FIRST] + index)
+        describe_in_context(contender[CLASSES_AT:], near, places[DEEP_CONTEXT + index * WIDE_CONTEXT :])
+        prefetch(cache.hidden, contender[HIDDEN_AT])
+        prefetch(cache.hidden, contender[HIDDEN_AT] + WIDTH - 1)
+    _prefetch_features(ranker, places[: DEEP_CONTEXT + own[COUNT] * WIDE_CONTEXT], DEEP_CONTEXT)
+
+
+@kernel
+def _score_in_context(ranker: Ranker, cache: FormCache, own: I64, places: U32) -> int:
+    """Score a word's contenders into `cache.chances`, and return the index of the best."""
+    scores, best = cache.chances, 0
     _sum_rows(ranker, places[:DEEP_CONTEXT], 0, cache.vectors, 0)
-    for index in range(count):
-        start = DEEP_CONTEXT + index * WIDE_CONTEXT
-        score = cache.scores[first + index] + _sum_weights(ranker, places[start : start + WIDE_CONTEXT])
-        scores[index] = ranker.sharpness * (score + dot(cache.hidden, cache.hidden_at[first + index], cache.vectors, 0))
+    for index in range(own[COUNT]):
+        start, candidate = DEEP_CONTEXT + index * WIDE_CONTEXT, own[FIRST] + index
+        score = cache.scores[candidate] + _sum_weights(ranker, places[start : start + WIDE_CONTEXT])
+        hidden_at = _contender(cache, candidate)[HIDDEN_AT]
+        scores[index] = ranker.sharpness * (score + dot(cache.hidden, hidden_at, cache.vectors, 0))
         best = index if scores[index] > scores[best] else best
     return best
 
 
 @inline
 def _lemma_string(cache: FormCache, candidate: int) -> int:
-    if cache.lemmas[candidate] == 0:
-        string = objects.new_string(cache.text[cache.text_bounds[candidate] : cache.text_bounds[candidate + 1]])
-        objects.append(cache.strings, string)
-        objects.release(string)
-        cache.lemmas[candidate] = string
-    return cache.lemmas[candidate]
+    contender = _contender(cache, candidate)
+    if contender[STRING] == 0:
+        contender[STRING] = objects.new_string(
+            cache.text[cache.text_bounds[candidate] : cache.text_bounds[candidate + 1]]
+        )
+        objects.append(cache.strings, contender[STRING])
+        objects.release(contender[STRING])
+    return contender[STRING]
+
+
+@inline
+def _prepare_words(ranker: Ranker, cache: FormCache, first: int, past: int, style: int) -> None:
+    for position in range(first, past):
+        record = _record(cache, position)
+        for index in range(record[COUNT]):
+            prefetch(bytes_at(_contender(cache, record[FIRST] + index)[STRING], 1), 0)
+        if record[COUNT] > 1:
+            prefetch(cache.scores, record[FIRST])
+            _describe_context(ranker, cache, position, style, cache.places[position % WORDS_AHEAD * PLACES :])
 
 
 @inline
@@ -250,11 +297,16 @@ def _write_lemmas(
 ) -> None:
     style = 0
     for position in range(size):
-        style |= style_of(_record(cache, position)[SHAPE])
-    for position in range(size):
         record = _record(cache, position)
+        style |= style_of(record[SHAPE])
+        for index in range(record[COUNT]):
+            prefetch(_contender(cache, record[FIRST] + index), 0)
+    for position in range(size):
+        if position % WORDS_AHEAD == 0:
+            _prepare_words(ranker, cache, position, min(size, position + WORDS_AHEAD), style)
+        record, places = _record(cache, position), cache.places[position % WORDS_AHEAD * PLACES :]
         count = record[COUNT]
-        best = _score_in_context(ranker, cache, position, style) if count > 1 else 0
+        best = _score_in_context(ranker, cache, record, places) if count > 1 else 0
         lemma = _lemma_string(cache, record[FIRST] + best) if count else objects.list_item(words, position)
         objects.hold(lemma)
         objects.give_to_list(lemmas, position, lemma)

@@ -10,7 +10,7 @@ Bit i of a mask is about byte i. `mask << 1` asks about the byte before, `shift_
 from wordgrain.jit.compiling import inline, kernel
 from wordgrain.jit.machine import bytes_between, count_ones, shift_right, trailing_zeros
 from wordgrain.jit.memory import I64, Bytes
-from wordgrain.subword.kernels.state import BERT, BLOCK, GPT2, O200K, SPACES, WORDS
+from wordgrain.subword.kernels.state import BERT, BLOCK, GPT2, O200K, SPACES, WORDS, Splitter
 
 # Stands on both sides of the text. It might start any character, so no formula cuts because of it.
 NEUTRAL_BYTE = 0xE2
@@ -43,14 +43,15 @@ def _classify(text: Bytes, at: int) -> tuple[int, int, int]:
 
 
 @inline
-def _pattern_cuts(kind: int, text: Bytes, at: int) -> int:
+def _pattern_cuts(kind: int, digits: int, text: Bytes, at: int) -> int:
     letter, digit, punctuation = _classify(text, at)
     space, newline = _equal(text, at, 0x20), _equal(text, at, 0x0A) | _equal(text, at, 0x0D)
     white = space | _among(text, at, 0x09, 0x0D)
     apostrophe = _equal(text, at, 0x27)
     # Whitespace past ASCII starts with C2, E1, E2 or E3.
     solid = letter | digit | punctuation | _among(text, at, 0xC3, 0xE0) | _among(text, at, 0xE4, 0xF4)
-    last_white = white & shift_right(solid, 1)
+    # Where digits are split off first, whitespace before one ends its text, and keeps its last character.
+    last_white = white & shift_right(letter | punctuation if kind == GPT2 and digits else solid, 1)
     # In o200k a word keeps its contraction, and punctuation takes slashes after a line end.
     clitic, slash = (apostrophe, _equal(text, at, 0x2F)) if kind == O200K else (0, 0)
 
@@ -65,7 +66,7 @@ def _pattern_cuts(kind: int, text: Bytes, at: int) -> int:
 
 
 @inline
-def _window_cuts(kind: int, text: Bytes, at: int) -> int:
+def _window_cuts(kind: int, digits: int, text: Bytes, at: int) -> int:
     if kind == WORDS:
         return _edges_of_blanks(text, at)
     if kind == BERT:
@@ -74,16 +75,16 @@ def _window_cuts(kind: int, text: Bytes, at: int) -> int:
     if kind == SPACES:
         space = _equal(text, at, 0x20)
         return space & ~((space | _equal(text, at, 0x81)) << 1)  # A written "▁" ends in 81.
-    return _pattern_cuts(kind, text, at)
+    return _pattern_cuts(kind, digits, text, at)
 
 
 @kernel
-def find_cuts(kind: int, text: Bytes, start: int, end: int, cuts: I64) -> int:
+def find_cuts(splitter: Splitter, text: Bytes, start: int, end: int, cuts: I64) -> int:
     """Find about BLOCK chunks from `start` on. Chunk i is text[cuts[i]:cuts[i + 1]]. Return their number."""
     cuts[0] = start
-    count = 0
+    kind, digits, count = splitter.kind, splitter.digits, 0
     for at in range(start + 1, end, _STRIDE):
-        bits = shift_right(_window_cuts(kind, text, at - _LEFT_CONTEXT), _LEFT_CONTEXT)
+        bits = shift_right(_window_cuts(kind, digits, text, at - _LEFT_CONTEXT), _LEFT_CONTEXT)
         bits &= (1 << min(_STRIDE, end - at)) - 1
         written = count
         count += count_ones(bits)

@@ -3,11 +3,10 @@
 All progress is in `Work`, so the loop can return with a request and go on from the same chunk.
 """
 
-from wordgrain.jit.compiling import entry, inline, kernel, locked_entry
-from wordgrain.jit.hashing import mix
+from wordgrain.jit import objects
+from wordgrain.jit.compiling import inline, kernel, locked_entry
 from wordgrain.jit.machine import load_word, single_precision, store_word
 from wordgrain.jit.memory import I64, U32
-from wordgrain.jit.objects import list_item
 from wordgrain.jit.strings import NOT_A_STRING, inspect_string, utf8_bound, write_utf8
 from wordgrain.jit.utf8 import count_characters
 from wordgrain.subword.kernels.cache import ABSENT, copy_inline, find_entry, recall, remember
@@ -15,6 +14,7 @@ from wordgrain.subword.kernels.cutting import NEUTRAL_BYTE, find_cuts
 from wordgrain.subword.kernels.lookahead import is_cacheable, look_up_block
 from wordgrain.subword.kernels.matching import SCORE_RESET
 from wordgrain.subword.kernels.resolving import lacks_output, resolve, write_token
+from wordgrain.subword.kernels.skips import chunk_seed, keyed_draws
 from wordgrain.subword.kernels.state import (
     CLOSES,
     CONTINUES,
@@ -26,6 +26,7 @@ from wordgrain.subword.kernels.state import (
     NEEDS_SCRATCH,
     OPENS,
     PART_SIZE,
+    SMALL_TEXT,
     SPACES,
     SURROGATE,
     TOKEN_SHIFT,
@@ -59,15 +60,9 @@ def _describe(parts: I64, index: int, string: int, flags: int) -> bool:
 def describe_strings(parts: I64, strings: int, flags: int) -> int:
     """Fill in the parts from a list. Return the index of an item that is no string, or -1."""
     for index in range(len(parts) // PART_SIZE):
-        if not _describe(parts, index, list_item(strings, index), flags):
+        if not _describe(parts, index, objects.list_item(strings, index), flags):
             return index
     return -1
-
-
-@locked_entry
-def start_on_string(work: Work, string: int, flags: int) -> None:
-    _describe(work.parts, 0, string, flags)
-    work.part = work.position = work.count = 0
 
 
 @inline
@@ -134,10 +129,11 @@ def _shift_spans(work: Work, first: int, start: int, end: int) -> None:
 @kernel
 def _work_out(encoder: Encoder, work: Work, index: int, is_pretoken: bool, may_cache: bool) -> int:
     start, end, first, score = work.cuts[index], work.cuts[index + 1], work.count, work.score
-    work.chunk_seed, work.draws = mix(mix(work.seed, work.document), work.consumed + start), 0
+    work.chunk_seed, work.draws, work.deciding_draws = chunk_seed(work, start), 0, 0
     work.chunk_end, work.fragile = end, False
     status = resolve(encoder, work, work.text[start:end], is_pretoken, end == work.end)
     size = work.count - first
+    work.fragile |= encoder.segmenter.dropout > 0 and work.deciding_draws > keyed_draws(end - start)
     if status != DONE:
         work.count, work.score = first, score
     elif may_cache and not work.fragile and size <= _LARGEST_ENTRY and abs(work.score - score) < _SCORE_HEADROOM:
@@ -187,7 +183,7 @@ def _encode_block(encoder: Encoder, work: Work, is_pretoken: bool) -> int:
     if is_pretoken:
         chunks, cuts[0], cuts[1] = 1, work.position, work.end
     else:
-        chunks = find_cuts(encoder.splitter.kind, work.text, work.position, work.end, cuts)
+        chunks = find_cuts(encoder.splitter, work.text, work.position, work.end, cuts)
     done = 0
     for stray in range(look_up_block(encoder, work, chunks, is_pretoken)):
         index = work.strays[stray]
@@ -201,9 +197,8 @@ def _encode_block(encoder: Encoder, work: Work, is_pretoken: bool) -> int:
     return DONE
 
 
-@entry
-def encode_parts(encoder: Encoder, work: Work) -> int:
-    """Return the length of the output, or a request or a fault."""
+@kernel
+def _encode_parts(encoder: Encoder, work: Work) -> int:
     while work.part < work.part_count:
         part = work.parts[PART_SIZE * work.part :]
         flags = part[3]
@@ -224,3 +219,36 @@ def encode_parts(encoder: Encoder, work: Work) -> int:
         work.consumed += work.end
         work.part, work.position = work.part + 1, 0
     return work.count
+
+
+@inline
+def _list_ids(work: Work, count: int, ids: int) -> None:
+    """Lists share one object for each id, which spares an allocation for each token."""
+    numbers, out = work.numbers, work.out
+    for index in range(count):
+        token = out[index]
+        if numbers[token] == 0:
+            numbers[token] = objects.new_int(token)
+            objects.append(work.number_list, numbers[token])
+            objects.release(numbers[token])
+        objects.append(ids, numbers[token])
+
+
+@locked_entry
+def encode(encoder: Encoder, work: Work, string: int, flags: int, ids: int) -> int:
+    """Return the length of the output, or a request or a fault. One entry serves two uses, to be compiled once.
+
+    With no `string`, it encodes the parts in `work` and lets other threads run. With a small one, it appends
+    that string's ids to the list `ids`, and keeps the lock: threads can then share one `work`.
+    """
+    if string == 0:
+        thread = objects.unlock()
+        count = _encode_parts(encoder, work)
+        objects.lock(thread)
+        return count
+    if not _describe(work.parts, 0, string, flags) or work.parts[1] > SMALL_TEXT:
+        return NEEDS_SCRATCH
+    work.part = work.position = work.count = 0
+    count = _encode_parts(encoder, work)
+    _list_ids(work, count, ids)
+    return count

@@ -19,6 +19,7 @@ from wordgrain.subword.kernels.cache import (
 )
 from wordgrain.subword.kernels.merging import ROW_LIMIT, SYMBOLS_AT_ONCE, add_symbols, merge_rows, next_row
 from wordgrain.subword.kernels.normalizing import normalize
+from wordgrain.subword.kernels.skips import LONGEST_KEYED, skips_in_key
 from wordgrain.subword.kernels.splitting import next_pretoken
 from wordgrain.subword.kernels.state import MERGES, MISSING, VERBATIM, Encoder, Work
 
@@ -26,14 +27,16 @@ from wordgrain.subword.kernels.state import MERGES, MISSING, VERBATIM, Encoder, 
 @inline
 def is_cacheable(encoder: Encoder, work: Work, start: int, end: int) -> bool:
     is_anchored = encoder.splitter.anchored and end == work.end
-    return end - start <= LONGEST and not encoder.segmenter.dropout and not is_anchored
+    return end - start <= (LONGEST_KEYED if encoder.segmenter.dropout else LONGEST) and not is_anchored
 
 
 @inline
-def _make_keys(work: Work, chunks: int, flags: int) -> None:
+def _make_keys(work: Work, chunks: int, flags: int, dropout: float) -> None:
     text, cuts, keys, entries = work.text, work.cuts, work.keys, work.cache.entries
     for index in range(chunks):
         low, high = chunk_key(text, cuts[index], cuts[index + 1] - cuts[index], flags)
+        if dropout:
+            high |= skips_in_key(work, cuts[index], cuts[index + 1] - cuts[index], dropout)
         slot = home_slot(entries, low, high)
         prefetch(entries, slot)
         keys[3 * index], keys[3 * index + 1], keys[3 * index + 2] = low, high, slot
@@ -111,15 +114,18 @@ def _merge_ahead(encoder: Encoder, work: Work, strays: int) -> None:
 def look_up_block(encoder: Encoder, work: Work, chunks: int, is_pretoken: bool) -> int:
     """Give each chunk its key and its slot, which may be ABSENT. List the strays, and return their number."""
     segmenter, keys = encoder.segmenter, work.keys
-    if segmenter.dropout:
-        return _list_strays(work, 0, chunks)
-    _make_keys(work, chunks, TRACKED * work.tracking | PRETOKEN * is_pretoken)
+    flags = TRACKED * work.tracking | PRETOKEN * is_pretoken
+    if segmenter.dropout:  # Two copies, so that the usual one has no test in its loop.
+        _make_keys(work, chunks, flags, segmenter.dropout)
+    else:
+        _make_keys(work, chunks, flags, 0.0)
     plain = chunks - (encoder.splitter.anchored and work.cuts[chunks] == work.end)
     strays = _list_strays(work, 0 if work.tracking or segmenter.running_score else plain, chunks)
     for stray in range(strays):
         index = work.strays[stray]
         keys[3 * index + 2] = find_entry(work.cache, keys[3 * index], keys[3 * index + 1])
     # A chunk that Python has normalized is waiting in the buffer that normalizing others would overwrite.
-    if segmenter.algorithm == MERGES and not (work.tracking or is_pretoken or work.supplied_at == work.position):
+    is_plain = not (segmenter.dropout or work.tracking or is_pretoken or work.supplied_at == work.position)
+    if segmenter.algorithm == MERGES and is_plain:
         _merge_ahead(encoder, work, strays)
     return strays

@@ -5,11 +5,11 @@ successor is in `work.merged`, and its rank, above the symbol's place in its row
 """
 
 from wordgrain.jit.compiling import entry, inline, kernel
-from wordgrain.jit.hashing import uniform
 from wordgrain.jit.heap import pop, push
 from wordgrain.jit.machine import least_of_32
 from wordgrain.jit.memory import I32, I64, Bytes
 from wordgrain.subword.kernels.rules import NO_RULE, find_slot, pair_of, rule_in
+from wordgrain.subword.kernels.skips import is_skipped
 from wordgrain.subword.kernels.state import MISSING, MergeTable, Segmenter, Work
 from wordgrain.subword.kernels.trie import exact_match, longest_match, root_at, symbol_end
 
@@ -167,15 +167,18 @@ def _run_queue(table: MergeTable, work: Work, is_short: bool, last: int, dropout
     while size:
         queued = _take(work, is_short, size)
         size, draws = size - 1, draws + 1
-        if dropout and uniform(seed, draws) < dropout:
+        left = (queued & (1 << shift) - 1) >> 5
+        is_current = work.ranks[left] >> _SCAN_BITS == queued >> shift
+        if is_current or skipped:
+            work.deciding_draws = draws
+        if dropout and is_skipped(seed, draws, dropout):
             skipped += 1
             aside[len(aside) - skipped] = queued
             continue
         while skipped:
             size = _put(work, is_short, size, aside[len(aside) - skipped])
             skipped -= 1
-        left = (queued & (1 << shift) - 1) >> 5
-        if work.ranks[left] >> _SCAN_BITS == queued >> shift:
+        if is_current:
             _join(table, work, left)
             size = _enqueue(table, work, is_short, size, work.before[left], lane)
             size, lane = _enqueue(table, work, is_short, size, left, lane + 1), lane + 2

@@ -73,6 +73,16 @@ def _whitespace(classes: Bytes, text: Bytes, at: int, by_line: bool, anchored: b
 
 
 @inline
+def _gpt2_between_digits(classes: Bytes, text: Bytes, at: int) -> int:
+    """Each digit is split off first. Of the pattern, only whitespace could have looked across that cut."""
+    kind, after = _peek(classes, text, at)
+    end = _run(classes, text, at, WHITE, WHITE)
+    if _peek(classes, text, end)[0] == NUMBER:
+        return after if kind == NUMBER else end
+    return 0
+
+
+@inline
 def _gpt2(classes: Bytes, text: Bytes, at: int) -> int:
     end = _contraction(text, at, False)
     if end:
@@ -171,7 +181,8 @@ def next_pretoken(splitter: Splitter, text: Bytes, at: int, ends_text: bool) -> 
     """The start and end of the first pretoken from `at` on. It is empty if only whitespace to drop is left."""
     kind, classes, anchored = splitter.kind, splitter.classes, splitter.anchored and ends_text
     if kind == GPT2:
-        return at, _gpt2(classes, text, at)
+        end = _gpt2_between_digits(classes, text, at) if splitter.digits else 0
+        return at, end if end else _gpt2(classes, text, at)
     if kind == CL100K or kind == O200K:
         end = _cl100k_word(classes, text, at) if kind == CL100K else _o200k_word(classes, text, at)
         return at, end if end else _wordless(splitter, text, at, anchored)

@@ -32,6 +32,8 @@ PART_SIZE = 4  # address, length, storage, flags
 
 # Readable bytes before and after the text and the normalized chunk, for loads of whole words and vectors.
 MARGIN = 128
+# A text of up to this many characters is encoded in buffers that are kept between calls.
+SMALL_TEXT = 4096
 # Chunks that are looked up together, and the most that one round of cutting can add.
 BLOCK, BLOCK_SLACK = 896, 80
 
@@ -77,7 +79,7 @@ class Segmenter(Struct):
 class Splitter(Struct):
     kind: int
     classes: Bytes  # by code point
-    digits: int  # the most that one pretoken holds
+    digits: int  # the most that one pretoken holds; under GPT2, zero for any number
     anchored: bool  # whether whitespace splits in its own way at the end of the text
     any_whitespace: bool  # WORDS: whether all whitespace parts words, or only spaces
     prefix: int  # a space is put before the text: see `driver`
@@ -137,8 +139,9 @@ class Work(Struct):
     consumed: int  # bytes in the document's earlier parts
     chunk_seed: int
     draws: int
+    deciding_draws: int  # those after it met only outdated merges, and could change nothing
     score: float
-    fragile: bool  # whether another running score might change the chunk's result
+    fragile: bool  # whether the chunk's result might depend on more than its key
 
     needed: int  # the size that a request asks for
     room: int  # bytes of a chunk that the arrays below can hold
@@ -157,6 +160,9 @@ class Work(Struct):
     best: F64
     second_best: F64
     fault: int  # the symbol at a dead end, or the index of a surrogate
+
+    numbers: I64  # by token: its id as a Python object, once there is one
+    number_list: int  # a Python list that keeps those alive
 
     record: Bytes
     record_ends: I64
