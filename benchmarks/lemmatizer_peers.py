@@ -2,6 +2,7 @@
 sentences, as lists of words, to their lemmas. A training word is (form, lemma, part of speech)."""
 
 import random
+import tempfile
 from pathlib import Path
 
 
@@ -112,4 +113,39 @@ class Spacy:
         ]
 
 
-SYSTEMS = {"wordgrain": Wordgrain, "simplemma": Simplemma, "udpipe": UDPipe, "spacy": Spacy}
+class Stanza:
+    """Its dictionary and its sequence-to-sequence model, without parts of speech: no system here is given any."""
+
+    EPOCHS = 15
+
+    @classmethod
+    def train(cls, language, train, dev, path):
+        from stanza.models import lemmatizer
+
+        Path(path).mkdir(exist_ok=True)
+        Path(path, "resources.json").write_text("{}")
+        with tempfile.TemporaryDirectory() as folder:
+            for name, sentences in {"train": train, "eval": dev}.items():
+                rows = (
+                    "".join(
+                        f"{at + 1}\t{form}\t{lemma}\tX\t_\t_\t{at}\tdep\t_\t_\n"
+                        for at, (form, lemma, _) in enumerate(words)
+                    )
+                    for words in sentences
+                )
+                Path(folder, name).write_text("\n".join([*rows, ""]), encoding="utf-8")
+            files = ["--train_file", f"{folder}/train", "--eval_file", f"{folder}/eval", "--save_dir", str(path)]
+            settings = ["--shorthand", f"{language}_own", "--save_name", "lemma.pt", "--num_epoch", str(cls.EPOCHS)]
+            lemmatizer.main([*files, *settings, "--no_pos", "--cpu"])
+
+    @staticmethod
+    def load(language, path):
+        import stanza
+
+        local = {"dir": str(path), "download_method": None, "allow_unknown_language": True, "use_gpu": False}
+        models = {"processors": "tokenize,lemma", "tokenize_pretokenized": True, "lemma_model_path": f"{path}/lemma.pt"}
+        nlp = stanza.Pipeline(language, **local, **models)
+        return lambda sentences: [[word.lemma for word in one.words] for one in nlp(sentences).sentences]
+
+
+SYSTEMS = {"wordgrain": Wordgrain, "simplemma": Simplemma, "udpipe": UDPipe, "spacy": Spacy, "stanza": Stanza}

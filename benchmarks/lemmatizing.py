@@ -80,7 +80,8 @@ def megabytes(path):
 def measure(options, language):
     jobs, rows = {}, {}
     for system in options.systems:
-        if language not in options.slow_peers_on and system in ("udpipe", "spacy"):
+        where = {"udpipe": options.slow_peers_on, "spacy": options.slow_peers_on, "stanza": options.stanza_on}
+        if language not in where.get(system, LANGUAGES):
             continue
         path = options.models / f"{system}-{language}"
         job = {"system": system, "data": str(options.data), "language": language, "path": str(path)}
@@ -99,7 +100,7 @@ def plot(results, path):
 
     figure = Figure(figsize=(7, 4.2), layout="constrained")
     axes = figure.subplots()
-    for system, marker in zip(SYSTEMS, "osD^", strict=True):
+    for system, marker in zip(SYSTEMS, "osD^v", strict=True):
         points = {language: (1000 * row[5], row[0]) for (language, name), row in results.items() if name == system}
         if points:
             axes.scatter(*zip(*points.values(), strict=True), label=system, marker=marker)
@@ -118,6 +119,7 @@ if __name__ == "__main__":
     parser.add_argument("--languages", nargs="+", default=LANGUAGES, choices=LANGUAGES)
     parser.add_argument("--systems", nargs="+", default=list(SYSTEMS), choices=SYSTEMS)
     parser.add_argument("--slow-peers-on", nargs="*", default=LANGUAGES, help="where UDPipe and spaCy take part")
+    parser.add_argument("--stanza-on", nargs="*", default=["tr"], help="where Stanza does")
     parser.add_argument("--models", type=Path, default=Path("build/models"), help="keeps the trained models")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--plot", type=Path, help="write accuracy against speed to this image")

@@ -14,7 +14,7 @@ from wordgrain.files import home
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("long", parent=settings.get_profile("quick"), derandomize=False, max_examples=5000)
+settings.register_profile("long", parent=settings.get_profile("quick"), derandomize=False, max_examples=10**9)
 settings.load_profile("quick")
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_DATASETS_OFFLINE"] = "1"
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tiny models only lose by torch's threads.

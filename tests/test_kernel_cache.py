@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,17 @@ def test_it_compiles_once_never_goes_stale_and_leaves_the_install_alone(package)
 
 def test_it_runs_with_nowhere_to_write(package):
     assert run(package, WORDGRAIN_HOME=str(package / "caller.py")) == ("6", True)
+
+
+def test_first_runs_at_once_leave_a_sound_cache(package):
+    with ThreadPoolExecutor(3) as pool:
+        assert {output for output, _ in pool.map(run, [package] * 3)} == {"6"}
+    assert run(package) == ("6", False)
+
+
+def test_a_damaged_cache_is_compiled_again(package):
+    run(package)
+    for pattern in ("*.nbc", "*.nbi"):
+        for file in package.parents[1].rglob(pattern):
+            file.write_bytes(file.read_bytes()[:50])
+        assert [run(package), run(package)] == [("6", True), ("6", False)]

@@ -172,7 +172,8 @@ def test_saving_and_loading_with_and_without_wordgrain(tmp_path):
         for loaded in (WordgrainTokenizer.from_pretrained(tmp_path / method), pickle.loads(pickle.dumps(tokenizer))):
             assert loaded(text, text) == tokenizer(text, text) and loaded.model_max_length == 77
         expected.append(tokenizer.encode(text))
-    code = "import sys, transformers as t\nfor f in sys.argv[2:]: print(t.AutoTokenizer.from_pretrained(f).encode(sys.argv[1]))"
+    code = "import sys, transformers as t\n"
+    code += "for folder in sys.argv[2:]: print(t.AutoTokenizer.from_pretrained(folder).encode(sys.argv[1]))"
     folders = [tmp_path / "longest_prefix", tmp_path / "longest_suffix"]
     done = subprocess.run([sys.executable, "-c", code, text, *folders], capture_output=True, text=True)
     assert done.stdout == f"{expected[0]}\n" and done.returncode == 1

@@ -53,6 +53,7 @@ PIPELINES = {
     "qwen": (bpe, normalizers.NFC(), split(families.QWEN_PATTERN), decoders.ByteLevel(), True),
     "bert": (wordpiece, normalizers.BertNormalizer(), pre.BertPreTokenizer(), decoders.WordPiece(), True),
     "metaspace": (unigram, None, pre.Metaspace(prepend_scheme="first"), decoders.Metaspace(), True),
+    "digits": (bpe, None, pre.Sequence([pre.Digits(True), pre.ByteLevel(False)]), decoders.ByteLevel(), True),
     "two digits": (bpe, None, split(families.LLAMA3_PATTERN.replace("{1,3}", "{1,2}")), decoders.ByteLevel(), False),
     "possessive": (bpe, None, split(families.CL100K_PATTERN), decoders.ByteLevel(), False),
     "end of word": (

@@ -6,6 +6,7 @@ import lzma
 import os
 
 import pytest
+import regex
 import sentencepiece
 import tiktoken
 import tokenizers
@@ -77,9 +78,19 @@ def test_decoding_any_ids(name):
         assert ours.decode_batch(rows, skip_special_tokens=skip) == theirs.decode_batch(rows, skip_special_tokens=skip)
 
 
-def test_general_path():
+def test_digits_split_off_first(texts):
     ours, theirs = pair_of("smollm2")
-    assert_matches_library(ours, theirs, corpus("test")[::10])
+    numerals = [
+        f"  {character}{character}a" for character in map(chr, range(0x20000)) if regex.match(r"\p{N}", character)
+    ]
+    assert ours.vocabulary.pipeline.family is not None
+    assert_matches_library(
+        ours,
+        theirs,
+        [text for text in texts if text.isprintable() and max(text, default="") < "\U00020000"]
+        + corpus("test")[::10]
+        + numerals,
+    )
 
 
 @pytest.mark.parametrize("name", ["bert-cased", "bert-uncased"])

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import io
-import os
+import pickle
 import re
 import sys
 import threading
@@ -23,6 +23,7 @@ from wordgrain.errors import WordgrainError
 from wordgrain.files import home, write_bytes
 from wordgrain.jit.machine import register_function
 from wordgrain.jit.memory import Struct, check_array, element_type, numba_type
+from wordgrain.progress import note
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -127,7 +128,7 @@ class _Announcer(event.Listener):
 
     def on_start(self, _: Any) -> None:
         if self._once.acquire(blocking=False):
-            print("wordgrain: compiling kernels for this machine; this happens once", file=sys.stderr)
+            note("compiling kernels for this machine; later runs reuse them")
 
     def on_end(self, _: Any) -> None:
         pass
@@ -209,10 +210,14 @@ def _disk_cache(function: Callable[..., Any], folder: Path) -> Any:
 
         def load_overload(self, sig: Any, _: Any) -> Any:
             # The base class first imports every operation that Numba can compile, which loading never uses.
-            return self._load_overload(sig, cpu_target.target_context)
+            with suppress(EOFError, pickle.UnpicklingError):
+                return self._load_overload(sig, cpu_target.target_context)
+            with suppress(OSError):
+                self.flush()  # A power cut can leave a file short.
+            return None
 
         def save_overload(self, sig: Any, compiled: Any) -> None:
-            if os.access(folder, os.W_OK):
+            with suppress(OSError):  # A full disk, or a folder that is only to be read.
                 super().save_overload(sig, compiled)
 
     return Cache(function)

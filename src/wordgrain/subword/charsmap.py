@@ -46,6 +46,12 @@ class _Rules:
             return False
         return self.replacements.startswith(b" \0", int(self.units[self.bases[unit]]) & ~_IS_VALUE)
 
+    def keeps_ascii(self) -> bool:
+        """No rule is one printable character, and none starts with two."""
+        printable = np.flatnonzero(self.is_edge & (self.labels >= 0x20) & (self.labels <= 0x7E))
+        first = printable[self.parents[printable] == self.bases[0]]
+        return not (self.has_value[first].any() or np.isin(self.parents[printable], self.bases[first]).any())
+
     def count_edges(self, character: str) -> int:
         return int((self.is_edge & (self.labels == ord(character))).sum())
 
@@ -92,4 +98,6 @@ def rule_normalizer(charsmap: bytes, kind: int) -> Normalizer | None:
     except (ValueError, IndexError):
         return None
     replacements = np.frombuffer(rules.replacements, np.uint8)
-    return Normalizer(kind=kind, rules=rules.units, replacements=replacements) if is_regular else None
+    if not is_regular:
+        return None
+    return Normalizer(kind=kind, rules=rules.units, replacements=replacements, keeps_ascii=rules.keeps_ascii())

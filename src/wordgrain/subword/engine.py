@@ -37,9 +37,9 @@ class Engine:
     ) -> None:
         self._pipeline = pipeline
         family = pipeline.family or Family(state.GPT2)
-        settings = {name: value for name, value in vars(family).items() if name != "make_normalizer"}
+        settings = {name: value for name, value in vars(family).items() if not name.startswith("make_")}
         self._encoder = state.Encoder(
-            splitter=state.Splitter(**settings, classes=character_classes()),
+            splitter=state.Splitter(**settings, classes=(family.make_classes or character_classes)()),
             normalizer=family.make_normalizer(),
             segmenter=segmenter,
             template_start=np.array(template[0], np.uint32),

@@ -22,7 +22,7 @@ from wordgrain.subword.kernels.state import (
     Normalizer,
 )
 from wordgrain.subword.pipeline import Family
-from wordgrain.subword.unicode_tables import table_normalizer
+from wordgrain.subword.unicode_tables import classes_with_digits, table_normalizer
 
 _CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
@@ -92,7 +92,7 @@ def _byte_level(steps: list[Any]) -> Family | None:
             {"type": "Digits", "individual_digits": True},
             {"type": "ByteLevel", "use_regex": True, "add_prefix_space": False},
         ]:
-            return Family(GPT2, digits=1)
+            return Family(GPT2, digits=1, make_classes=classes_with_digits)
         case [
             {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior, "invert": invert},
             {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False},

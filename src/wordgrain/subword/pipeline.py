@@ -11,7 +11,7 @@ import regex
 import tokenizers
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.jit.memory import I64
+from wordgrain.jit.memory import I64, Bytes
 from wordgrain.subword.alphabet import Alphabet
 from wordgrain.subword.kernels.state import BERT, VERBATIM, WORDS, Normalizer
 
@@ -152,6 +152,7 @@ class Family:
     any_whitespace: bool = False
     prefix: int = 0
     splits_at_spaces: bool = False
+    make_classes: Callable[[], Bytes] | None = None  # in place of the usual ones
     make_normalizer: Callable[[], Normalizer] = lambda: Normalizer(kind=VERBATIM)
 
     @property

@@ -57,6 +57,19 @@ def _read_classes() -> Bytes:
     return classes
 
 
+def _read_classes_with_digits() -> Bytes:
+    classes = character_classes().copy()
+    for pretoken, _ in tokenizers.pre_tokenizers.Digits(True).pre_tokenize_str("aa".join(_all_characters())):
+        classes[ord(pretoken[0])] |= splitting.NUMBER * (len(pretoken) == 1)
+    return classes
+
+
+@functools.cache
+def classes_with_digits() -> Bytes:
+    """The pretokenizer Digits knows a later version of Unicode than the patterns do."""
+    return _kept_on_disk("classes with digits", _read_classes_with_digits)
+
+
 @functools.cache
 def character_classes() -> Bytes:
     """The bits of `kernels.splitting` for each code point."""

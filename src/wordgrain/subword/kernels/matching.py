@@ -55,6 +55,8 @@ def longest_token(lexicon: Lexicon, work: Work, word: Bytes) -> int:
     while start < len(word):
         size = _offer(lexicon, work, word, start, len(word), size)
         start = symbol_end(lexicon, word, start)
+        if size and -(work.heap[0] >> 32) >= len(word) - start:  # No later token can beat it, or start inside it.
+            start = max(start, ends[work.heap[0] & 0xFFFFFFFF])
     left = len(word)
     while size and left:
         start = pop(work.heap, size) & 0xFFFFFFFF

@@ -5,7 +5,9 @@ return NEEDS_NORMALIZING, and the library that defines the normalizer does that 
 """
 
 from wordgrain.jit.compiling import inline, kernel
+from wordgrain.jit.machine import address_of, bytes_between, copy_64_bytes, trailing_zeros
 from wordgrain.jit.memory import U32, Bytes
+from wordgrain.jit.strings import bytes_at
 from wordgrain.jit.utf8 import count_characters, read_character
 from wordgrain.subword.kernels.splitting import JOINER, WHITE
 from wordgrain.subword.kernels.state import (
@@ -122,12 +124,22 @@ def _starts_short_grapheme(classes: Bytes, chunk: Bytes, at: int, after: int) ->
 
 
 @inline
+def _copy_ascii(work: Work, chunk: Bytes) -> bool:
+    """Copy a short chunk after its space, and say whether it is all printable ASCII. Margins follow both buffers."""
+    text = bytes_at(address_of(chunk, 0), 64)
+    copy_64_bytes(work.normal, 1, text, 0)
+    return trailing_zeros(~bytes_between(text, 0, 0x20, 0x7E, 0)) >= len(chunk)
+
+
+@inline
 def _by_rules(encoder: Encoder, work: Work, chunk: Bytes) -> int:
     normalizer, classes, normal = encoder.normalizer, encoder.splitter.classes, work.normal
     by_grapheme = normalizer.kind == BY_SHORTEST_RULE
     normal[0] = 0x20
     _note_origins(work, 0, 1, 0, 1)
     at, size, index = 0, 1, 0
+    if normalizer.keeps_ascii and not work.tracking and _copy_ascii(work, chunk):
+        return len(chunk) + 1
     while at < len(chunk):
         if _needs_scratch(work, size):
             return NEEDS_SCRATCH

@@ -91,6 +91,7 @@ class Normalizer(Struct):
     table: I64  # by code point, or else empty
     rules: U32
     replacements: Bytes
+    keeps_ascii: bool  # whether no rule matches within printable ASCII
 
 
 class Cache(Struct):
