@@ -32,6 +32,12 @@ def start_clock():
     return time.perf_counter()
 
 
+def seconds(call):
+    started = start_clock()
+    call()
+    return time.perf_counter() - started
+
+
 def in_fresh_process(script, job, python=sys.executable):
     """Run `script --job JSON`, and return the JSON on its last line; or None if it fails."""
     done = subprocess.run([python, script, "--job", json.dumps(job)], capture_output=True, text=True)
@@ -47,12 +53,12 @@ def serve_job(run):
         sys.exit()
 
 
-def peak_megabytes(*arguments):
+def peak_megabytes(*arguments, folder=None):
     """Of a `wordgrain` command. A small process starts it, since a child inherits its parent's peak."""
-    code = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    code = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
     code += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     command = [sys.executable, "-c", code, sys.executable, "-m", "wordgrain", *map(str, arguments)]
-    return int(subprocess.run(command, check=True, capture_output=True).stdout) / (
+    return int(subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout) / (
         1e6 if sys.platform == "darwin" else 1e3
     )
 

@@ -32,6 +32,8 @@ def wordgrain(files, method=None, threads=1):
         "sentence": (lambda text: tok.encode(text, add_special_tokens=False), same),
         "decode": (tok.decode_batch, same),
         "decode_input": lambda batch: batch,
+        "one offsets": lambda text: tok.offsets(text, add_special_tokens=False),
+        "one decode": tok.decode,
         "file": (lambda path: _to_bin(tok, Path(path), options), lambda path: np.fromfile(path, "<u2")),
     }
 
@@ -86,6 +88,7 @@ def tokie(files):
     return {
         "encode": (lambda texts: tok.encode_batch_flat(texts, False), lambda result: result[0]),
         "offsets": (lambda texts: [tok.encode_with_offsets(text, False) for text in texts], _ids_of_encodings),
+        "one offsets": lambda text: tok.encode_with_offsets(text, False).offsets,
         "sentence": (lambda text: tok.encode(text, False).ids, same),
         "decode": (tok.decode_batch, same),
     }

@@ -1,5 +1,6 @@
 """Reading files that may be compressed, and writing files whole or not at all."""
 
+import glob
 import hashlib
 import itertools
 import json
@@ -11,7 +12,7 @@ import shutil
 import stat
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -110,10 +111,14 @@ def file_digest(path: Path) -> str:
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[PathLike | None]) -> None:
-    """An input may also be a name that is no file."""
-    files = (path for path in inputs if path and os.path.isfile(path))  # noqa: PTH113 (Path.is_file raises for long names)
-    if output is not None and output.is_file() and any(map(output.samefile, files)):
-        raise WordgrainError(f"{output}: it is also an input, which would be lost; write to another file")
+    """An input may be a folder, standard input, or a name that is no file."""
+    for path in filter(None, inputs) if output is not None and (output.is_file() or output.is_dir()) else ():
+        try:
+            status = os.fstat(sys.stdin.fileno()) if Path(path) == STANDARD_STREAM else Path(path).stat()
+        except (OSError, ValueError):
+            continue
+        if output is not None and os.path.samestat(status, output.stat()):
+            raise WordgrainError(f"{output}: it is also an input, which would be lost; write elsewhere")
 
 
 def check_writable(path: Path) -> None:
@@ -163,6 +168,12 @@ def _discard(draft: Path) -> None:
     _DRAFTS.discard(draft)
 
 
+def discard_drafts_of(path: Path) -> None:
+    """Those that a killed process has left."""
+    for draft in path.parent.glob(f".{glob.escape(path.name[:100])}.????????.part"):
+        _discard(draft)
+
+
 def discard_drafts() -> None:
     """For a process that must end before its blocks can."""
     for draft in list(_DRAFTS):
@@ -191,10 +202,10 @@ def drafting(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def drafting_folder(folder: Path, last: str) -> Iterator[Path]:
+def drafting_folder(folder: Path, markers: Sequence[str], outdated: Sequence[str] = ()) -> Iterator[Path]:
     """A hidden folder for files that belong together. Once all are written they move into `folder`.
 
-    The file named `last` marks the set as whole: an older one goes first, and the new one comes last.
+    The `markers` say that a set is whole: older ones go first, as do `outdated` files, and the new ones come last.
     """
     draft = folder / _draft_name(Path("folder"))
     try:
@@ -202,9 +213,11 @@ def drafting_folder(folder: Path, last: str) -> Iterator[Path]:
             _DRAFTS.add(draft)
             draft.mkdir(parents=True)
             yield draft
-            (folder / last).unlink(missing_ok=True)
-            for file in sorted(draft.iterdir(), key=lambda file: file.name == last):
-                file.replace(folder / file.name)
+            last = [name for name in markers if (draft / name).exists()]
+            for name in [*last, *outdated]:
+                (folder / name).unlink(missing_ok=True)
+            for name in [*(file.name for file in draft.iterdir() if file.name not in last), *last]:
+                (draft / name).replace(folder / name)
     finally:
         _discard(draft)
 

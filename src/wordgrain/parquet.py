@@ -1,5 +1,7 @@
 """Records from and to Parquet files. It needs the arrow extra."""
 
+import base64
+import math
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -18,6 +20,19 @@ pq = import_extra("pyarrow.parquet", "arrow")
 _ROW_GROUP_BYTES = 32 << 20
 
 
+def _for_json(value: Any) -> Any:
+    """NaN and the infinities become null, bytes base 64, and dates and decimals their usual text."""
+    if isinstance(value, dict):
+        return {name: _for_json(own) for name, own in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_for_json, value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return value if isinstance(value, str | int | None) else str(value)
+
+
 @dataclass
 class ParquetRecords(Records):
     """The originals are Arrow's batch of rows, and the lines count its rows from 1."""
@@ -25,7 +40,10 @@ class ParquetRecords(Records):
     column: str = "text"
 
     def fields(self) -> list[dict[str, Any]]:
-        return self.originals.to_pylist()
+        try:
+            return _for_json(self.originals.to_pylist())
+        except (OverflowError, ValueError) as error:
+            raise WordgrainError(f"{place(self.path)}: a value has no form as text ({error}); write Parquet") from None
 
     def nulls(self) -> Any | None:
         return nulls_of(self.originals[self.column])
@@ -71,17 +89,19 @@ def _table(records: Records, added: dict[str, Any], schema: Any | None) -> Any:
     elif fields := records.fields():
         table = pa.Table.from_struct_array(pa.array(fields))
     else:
-        table = pa.table({"text": pa.array([], pa.string())})
+        table = pa.table(
+            {name: pa.array([], pa.string()) for name in (records.table and records.table.header) or ["text"]}
+        )
     records.refuse_replacing(table.schema.names, added, 0)
     table = table.replace_schema_metadata()  # What other libraries noted there would not cover the new columns.
     for name, column in added.items():
         table = table.append_column(name, column)
     if schema is None:
         return table
-    if extra := set(table.schema.names) - set(schema.names):
-        raise pa.ArrowInvalid(f"the field {extra.pop()} is new")
     widened = pa.concat_tables([schema.empty_table(), table], promote_options="permissive")
-    return widened.cast(schema)
+    if changed := [field.name for field in widened.schema if field not in schema]:
+        raise pa.ArrowInvalid(f"the field {changed[0]} is new, or of a new type")
+    return widened
 
 
 class _Writer:
@@ -91,7 +111,7 @@ class _Writer:
         self._stream = stream
         self.file: Any = None
         self._tables: list[Any] = []
-        self._empty = pa.table({"text": pa.array([], pa.string())})
+        self._empty = pa.table({})
 
     def append(self, records: Records, added: dict[str, Any]) -> None:
         try:

@@ -18,7 +18,7 @@ from wordgrain.tables import Table, open_table
 from wordgrain.texts import PackedTexts
 
 BATCH_CHARACTERS = 1 << 20
-to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode  # Parquet has dates, which JSON lacks.
+to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass
@@ -54,11 +54,13 @@ class Records:
             return list(map(self._parse, self.lines, self.originals))
         if not (header := self.table and self.table.header):
             return [{"text": text} for text in self.texts]
-        if len(set(header)) < len(header):
+        rows = [[cell for cell in zip(header, row, strict=True) if any(cell)] for row in self.originals]
+        objects = list(map(dict, rows))
+        if sum(map(len, objects)) < sum(map(len, rows)):
             raise WordgrainError(
                 f"{place(self.path)}: two columns have one name, which the output cannot hold; rename one"
             )
-        return [dict(zip(header, row, strict=True)) for row in self.originals]
+        return objects
 
     def _parse(self, number: int, line: str) -> dict[str, Any]:
         return parse_json(line, place(self.path, number))
@@ -175,6 +177,7 @@ def _cell_texts(path: Path, table: Table, options: InputOptions) -> Iterator[tup
 
 
 def read_records(path: Path, options: InputOptions) -> Iterator[Records]:
+    """There is at least one batch, which may be empty."""
     kind = options.format_of(path)
     if options.field and kind in ("text", "conllu"):
         raise WordgrainError(
@@ -183,10 +186,12 @@ def read_records(path: Path, options: InputOptions) -> Iterator[Records]:
     if kind == "text" and options.unit == "line":
         for number, lines in line_blocks(path, options):
             yield Records(path, kind, range(number, number + len(lines)), lines, lines)
+        yield Records(path, kind, [], [], [])
     elif kind == "text":
         yield from _batched(path, kind, _passages(path, options))
     elif kind == "jsonl":
         yield from _json_records(path, options)
+        yield Records(path, kind, [], [], [])
     elif kind == "parquet":
         from wordgrain.parquet import read_parquet
 

@@ -1,13 +1,13 @@
 """Running a job on many files, each with an output of its own, so that a rerun does only what is left."""
 
-import glob
 import json
 import multiprocessing
 import os
 import signal
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -15,7 +15,16 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from wordgrain import __version__
 from wordgrain.errors import WordgrainError
-from wordgrain.files import STANDARD_STREAM, PathLike, file_digest, fingerprint, uncompressed, write_json
+from wordgrain.files import (
+    STANDARD_STREAM,
+    PathLike,
+    discard_drafts,
+    discard_drafts_of,
+    file_digest,
+    fingerprint,
+    uncompressed,
+    write_json,
+)
 from wordgrain.progress import note, progress
 from wordgrain.reading import InputOptions, expand, format_by_extension
 
@@ -105,11 +114,12 @@ def run_shard(job: Job, shard: Shard) -> Outcome:
                 return Outcome("unchanged")
         job.write([shard.path], shard.output, options)
         write_json(shard.receipt, made_from | {"outputs": _stamps(files)})
-        for file in files:  # A worker that was killed leaves its draft.
-            for draft in file.parent.glob(f".{glob.escape(file.name)}.????????.part"):
-                draft.unlink(missing_ok=True)
+        for file in files:
+            discard_drafts_of(file)
     except (WordgrainError, OSError) as error:
         return Outcome("failed", str(error))
+    except Exception as error:
+        return failure(shard, error)
     return Outcome("written", bad_records=options.skipped)
 
 
@@ -121,8 +131,16 @@ def failure(shard: Shard, error: BaseException) -> Outcome:
 _JOB: list[Job] = []  # of this worker process
 
 
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        discard_drafts()
+        os._exit(1)
+
+
 def _start_worker(job: Job) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     _JOB.append(job)
 
 
@@ -131,19 +149,33 @@ def _run_in_worker(shard: Shard) -> Outcome:
 
 
 def run_locally(workers: int, job: Job, shards: Sequence[Shard]) -> Iterator[Outcome]:
+    """Each worker is a pool of its own, so one that dies takes only its shard with it, and is replaced."""
     if min(workers, len(shards)) <= 1:
         yield from (run_shard(job, shard) for shard in shards)
         return
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(min(workers, len(shards)), multiprocessing.get_context("spawn"), _start_worker, (job,))
+    waiting, others = list(reversed(shards)), set(multiprocessing.active_children())
+    running: dict[Future[Outcome], tuple[Shard, ProcessPoolExecutor]] = {}
+    idle: list[ProcessPoolExecutor] = []
     try:
-        futures = {pool.submit(_run_in_worker, shard): shard for shard in shards}
-        for future in as_completed(futures):
-            yield failure(futures[future], error) if (error := future.exception()) else future.result()
+        while waiting or running:
+            while waiting and len(running) < workers:
+                pool = (
+                    idle.pop()
+                    if idle
+                    else ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker, (job,))
+                )
+                running[pool.submit(_run_in_worker, waiting[-1])] = waiting[-1], pool
+                waiting.pop()
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                shard, pool = running.pop(future)
+                idle += [] if future.exception() else [pool]
+                yield failure(shard, error) if (error := future.exception()) else future.result()
     finally:
         for worker in set(multiprocessing.active_children()) - others:
             worker.terminate()
-        pool.shutdown(cancel_futures=True)
+        for shard, _ in running.values():
+            for file in job.files(shard.output):
+                discard_drafts_of(file)
 
 
 def run(job: Job, shards: Sequence[Shard], runner: Runner, options: InputOptions) -> None:

@@ -1,7 +1,6 @@
 """Interruptions, full disks, limits and crowds. The commands run as processes of their own."""
 
 import multiprocessing
-import os
 import random
 import resource
 import signal
@@ -67,6 +66,13 @@ def test_a_full_disk_leaves_the_older_files(command, tmp_path, line):
     )
     assert done.returncode == 1 and "cannot write" in done.stderr and "Traceback" not in done.stderr
     assert visible(tmp_path / "out") == older and len([*Path("out").iterdir()]) == len(older)
+
+
+def test_writing_over_standard_input_is_refused(tmp_path):
+    (path := tmp_path / "keep.txt").write_text("cats")
+    with path.open() as stream:
+        done = subprocess.run([*PROGRAM, "lemmatize", "-o", path], stdin=stream, capture_output=True, text=True)
+    assert "also an input" in done.stderr and path.read_text() == "cats"
 
 
 def test_a_bad_record_late_in_the_input(command):

@@ -102,5 +102,16 @@ def test_other_formats_to_parquet(command, monkeypatch):
     assert "b.jsonl, line 1" in command("tokenize a.jsonl b.jsonl -o both.parquet", status=1)
     command("tokenize b.jsonl a.jsonl -o both.parquet")
     assert pq.read_table("both.parquet")["n"].to_pylist() == [2, None]
-    command("tokenize -o empty.parquet")
-    assert pq.read_table("empty.parquet").num_rows == 0
+    Path("c.jsonl").write_text('{"text": "a", "m": {"x": 1}}\n')
+    Path("d.jsonl").write_text('{"text": "a", "m": {"x": 1, "y": "lost?"}}\n')
+    assert "field m is new, or of a new type" in command("tokenize c.jsonl d.jsonl -o both.parquet", status=1)
+    command("lemmatize -o empty.parquet")
+    assert pq.read_table("empty.parquet").to_pydict() == {"text": [], "forms": [], "lemmas": []}
+    Path("e.csv").write_text("id,text,,\n1,a,,\n")
+    command("tokenize e.csv -o e.parquet")
+    assert pq.read_table("e.parquet").column_names == ["id", "text", "ids"]
+
+
+def test_values_that_json_lacks(command):
+    pq.write_table(pa.table({"text": [""], "x": [[float("nan"), 1.5]], "raw": [b"\xff"]}), "in.parquet")
+    assert command("tokenize in.parquet --format jsonl") == '{"text": "", "x": [null, 1.5], "raw": "/w==", "ids": []}\n'

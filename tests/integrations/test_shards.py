@@ -10,8 +10,10 @@ from pathlib import Path
 
 import distributed
 import pytest
+from fatal_job import Fatal
 
-from wordgrain import Tokenizer
+from wordgrain import Tokenizer, shards
+from wordgrain.reading import InputOptions
 
 TEXT = "The children were running from inconceivable thunderstorms."
 DROPOUT = "-v bpe.json --method dropout --seed 5"
@@ -89,6 +91,12 @@ def test_a_bad_shard_fails_alone_and_a_rerun_does_only_what_is_left(command):
     ]
 
 
+def test_a_local_worker_that_dies_takes_only_its_shard(command):
+    write_shards(4)
+    planned = shards.plan(job := Fatal(None, None), ["in"], Path("out"), InputOptions(), None)
+    assert sorted(outcome.kind for outcome in shards.run_locally(2, job, planned)) == ["failed"] + ["written"] * 3
+
+
 def test_a_changed_dictionary_is_a_changed_setting(command):
     Path("a.txt").write_text("media")
     for lemma in ("media", "medium"):
@@ -104,6 +112,9 @@ def test_outputs_never_replace_inputs_or_each_other(command):
     assert "holds the inputs" in command("lemmatize in -o in", status=1)
     assert "is an input" in command("lemmatize in/a.txt -o in", status=1)
     assert "also the output of" in command("tokenize in -o out", status=1)
+    Path("own").mkdir()
+    Path("own/a.tsv").write_text("cats\tcat")
+    assert "also an input" in command("lemmatize in/a.txt --format tsv --dictionary own/a.tsv -o own", status=1)
     assert "needs input files" in command("tokenize -o out/", status=1)
     assert "-o DIR" in command("tokenize in --scheduler tcp://127.0.0.1:1", status=2)
     assert Path("in/a.txt").read_text() == "cats" and not Path("out").exists()

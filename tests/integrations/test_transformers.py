@@ -16,7 +16,6 @@ from wordgrain import Tokenizer, WordgrainError
 from wordgrain.integrations.transformers import WordgrainTokenizer, to_transformers
 
 NAMES = ["gpt2", "roberta", "bert-uncased", "xlm-r", "t5", "smollm2"]
-EVERYTHING = {"return_special_tokens_mask": True, "return_length": True}
 WORDS = ["the", "Ultramodern", "naïve", "12345", ",", "中文", "can't", "[SEP]", "</s>", "<|endoftext|>", "<mask>"]
 SENTENCE = st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join)
 
@@ -71,6 +70,7 @@ def outcome(tokenizer, *texts, **options):
             **dict.fromkeys(
                 ["add_special_tokens", "return_overflowing_tokens", "return_offsets_mapping"], st.booleans()
             ),
+            **dict.fromkeys(["return_special_tokens_mask", "return_length"], st.booleans()),
             "stride": st.integers(0, 1),
         }
     ),
@@ -84,11 +84,18 @@ def test_it_follows_the_librarys_conventions(name, pairs, shape, options, side):
     options, results = options | {"return_token_type_ids": not options["return_overflowing_tokens"]}, []
     for tokenizer in both(name):
         tokenizer.truncation_side = side
-        results.append(
-            outcome(tokenizer, *inputs[shape], is_split_into_words=shape == "words", **options, **EVERYTHING)
-        )
+        results.append(outcome(tokenizer, *inputs[shape], is_split_into_words=shape == "words", **options))
         tokenizer.truncation_side = "right"
     assert results[0] == results[1]
+
+
+def test_settings_reach_the_pipeline_or_are_refused():
+    tokenizer = to_transformers(
+        Tokenizer.load(real_vocabulary("roberta") and ON_HUB["roberta"][0]), add_prefix_space=True
+    )
+    assert tokenizer(["New", "York"], is_split_into_words=True).tokens() == ["<s>", "ĠNew", "ĠYork", "</s>"]
+    with pytest.raises(WordgrainError, match="add_prefix_space"):
+        to_transformers(Tokenizer.load("en"), add_prefix_space=True)
 
 
 def test_sequences_characters_and_chats():
@@ -159,6 +166,7 @@ def test_dropout_is_fresh_in_each_epoch_and_worker():
     batches = list(itertools.chain(loader, loader))
     assert len({tuple(batch["input_ids"][0]) for batch in batches}) == 4
     assert all(batch.encodings[0].ids == batch["input_ids"][0] for batch in batches)
+    assert len({transformers.set_seed(0) or tuple(tokenizer.encode(text)) for _ in range(2)}) == 1
     assert {tokenizer.decode(batch["input_ids"][0]) for batch in batches} == {text}
 
 

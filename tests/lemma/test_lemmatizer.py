@@ -37,6 +37,12 @@ def saved(tmp_path_factory):
     return folder
 
 
+def test_forms_that_python_stores_alike_stay_apart(english):
+    forms = ["of", "景", "煚", "Zq", "\x01\xf6\x01\x00", "\uf601\x01", "😁"]
+    assert len(set(map(hash, forms))) < len(forms)
+    assert list(map(str.lower, english.lemmatize(forms))) == list(map(str.lower, forms))
+
+
 def test_it_learns_suffixes_prefixes_and_context(saved):
     sentences = invented_language(100, 1)
     lemmas = Lemmatizer.load(saved).lemmatize_batch([[form for form, _ in sentence] for sentence in sentences])

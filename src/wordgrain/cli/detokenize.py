@@ -22,6 +22,7 @@ def run(
         Literal["text", "jsonl"] | None, Option(help="By default text, or jsonl for such an output.")
     ] = None,
     documents: Annotated[str, Option(help="Only these records of each file, as N or START:END, from 0.")] = ":",
+    field: Annotated[str, Option(help="For jsonl: the field that gets the text.")] = "text",
     output: options.Output = None,
     skip_special_tokens: Annotated[bool, Option(help="Leave special tokens out.")] = False,
     pattern: options.Pattern = None,
@@ -36,7 +37,7 @@ def run(
     from wordgrain.subword.id_files import companions, is_id_file
     from wordgrain.subword.streaming import decode_file, write_texts
 
-    wanted, paths, reader = _range(documents), expand(files), InputOptions(skip_errors=on_error == "skip")
+    wanted, paths, reader = _range(documents), expand(files), InputOptions(field=field, skip_errors=on_error == "skip")
     beside = {file for path in paths if is_id_file(path) for file in companions(path)}
     refuse_overwriting(output, [*paths, *beside, vocab])
     paths = [path for path in paths if path not in beside]
@@ -48,6 +49,9 @@ def run(
     )
     with writing(output) as stream:
         write_texts(
-            stream, batches, as_json=format == "jsonl" or (format is None and extension(output or "") == ".jsonl")
+            stream,
+            batches,
+            field,
+            as_json=format == "jsonl" or (format is None and extension(output or "") == ".jsonl"),
         )
     options.report_skipped(reader)

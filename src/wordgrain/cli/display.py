@@ -1,6 +1,5 @@
 """Tables for the terminal, in which users' text is never markup."""
 
-import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from rich.text import Text
 
 from wordgrain.files import write_bytes
 from wordgrain.reading import format_by_extension
+from wordgrain.records import to_json
 from wordgrain.tables import as_text, format_rows
 
 
@@ -49,7 +49,7 @@ def write_rows(output: Path | None, kind: str | None, columns: list[str], rows: 
         named if named in ("csv", "jsonl") else "table" if output is None and sys.stdout.isatty() else "tsv"
     )
     if kind == "jsonl":
-        text = "".join(json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) + "\n" for row in rows)
+        text = "".join(to_json(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
     else:
         cells = [[" ".join(cell) if isinstance(cell, list) else str(cell) for cell in row] for row in rows]
         if kind == "table" and output is None:

@@ -38,7 +38,8 @@ def run(
     values = runs.GRIDS[grid] | {name: [value] for name, value in fixed.items() if value is not None}
     methods: Sequence[str | None] = method or (None,)
     systems = itertools.product(backbone or [Settings.backbone], scheme or runs.PAPER_SCHEMES, methods)
-    planned = [one for system in systems for one in runs.settings_of(Settings(*system, lossless, seed=seed), values)]
+    bases = [runs.without_own_method(Settings(*system, lossless, seed=seed)) for system in systems]
+    planned = [settings for base in bases for settings in runs.settings_of(base, values)]
     reader = InputOptions(input_format, encoding=encoding)
     sets = {name: read_file(path, reader) for name, path in {"test": test, "ood": ood}.items() if path}
     study = runs.Study(output, read_file(train, reader), read_file(dev, reader), device)

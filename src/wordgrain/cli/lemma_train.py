@@ -34,7 +34,7 @@ def run(
 ) -> None:
     """Train a lemmatizer on a treebank."""
     from wordgrain import Lemmatizer
-    from wordgrain.files import check_writable
+    from wordgrain.files import check_writable, refuse_overwriting
     from wordgrain.lemma.evaluation import Outcome, predict
     from wordgrain.lemma.storage import DESCRIPTION_FILE
     from wordgrain.lemma.training import remove_checkpoints
@@ -42,6 +42,7 @@ def run(
     from wordgrain.reading import InputOptions
 
     check_writable(output / DESCRIPTION_FILE)
+    refuse_overwriting(output, [backbone])
     lemmatizer = Lemmatizer.train(
         train,
         dev,

@@ -41,7 +41,7 @@ def run(
     if folder is not None:
         parts = [*sorted(filter(Path.is_file, source.iterdir())), *filter(None, [dictionary])]
         workers = workers or (None if lemmatizer.engine == "fast" else 1)  # A transformer takes all cores itself.
-        sharding.run(job, files, folder, reader, [job.kind, *map(file_digest, parts)], scheduler, workers)
+        sharding.run(job, files, folder, reader, [job.kind, *map(file_digest, parts)], scheduler, workers, parts)
     else:
         kind = job.format_for(paths[0], reader)
         keeps_all = kind in ("conllu", "jsonl") and kind == reader.format_of(paths[0]) and not reader.skip_errors

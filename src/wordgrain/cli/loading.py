@@ -1,20 +1,23 @@
 """Loading a tokenizer from a command's options."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wordgrain import Tokenizer
+    from wordgrain.reading import InputOptions
 
 
 def load_tokenizer(
-    vocab: str, method: str | None, dropout: float | None, fit: Path | None, **options: Any
+    vocab: str, method: str | None, dropout: float | None, fit: Path | None, reader: "InputOptions", **options: Any
 ) -> "Tokenizer":
     from wordgrain import Tokenizer
-    from wordgrain.reading import InputOptions
+    from wordgrain.reading import format_by_extension
     from wordgrain.records import read_texts
 
     if fit is None:
         return Tokenizer.load(vocab, method, dropout=dropout, **options)
-    fitted = Tokenizer.load(vocab, **options).fit(read_texts([fit], InputOptions()))
+    field = None if format_by_extension(fit) in ("text", "conllu") else reader.field
+    fitted = Tokenizer.load(vocab, **options).fit(read_texts([fit], replace(reader, format=None, field=field)))
     return fitted.with_method(method or fitted.method, dropout=dropout)

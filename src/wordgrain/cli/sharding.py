@@ -2,11 +2,13 @@
 
 import functools
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from typer import BadParameter
 
 from wordgrain import shards
+from wordgrain.files import PathLike, refuse_overwriting
 from wordgrain.reading import InputOptions
 from wordgrain.threads import thread_count
 
@@ -34,10 +36,15 @@ def run(
     identity: object,
     scheduler: str | None,
     workers: int | None,
+    kept: Sequence[PathLike | None],
 ) -> None:
+    """`kept` are the job's other inputs, such as a dictionary."""
     runner: shards.Runner = functools.partial(shards.run_locally, thread_count(workers))
     if scheduler is not None:
         from wordgrain.integrations.dask import run_on_cluster
 
         runner = functools.partial(run_on_cluster, scheduler)
-    shards.run(job, shards.plan(job, inputs or [], folder, options, identity), runner, options)
+    planned = shards.plan(job, inputs or [], folder, options, identity)
+    for file in (file for shard in planned for file in job.files(shard.output)):
+        refuse_overwriting(file, kept)
+    shards.run(job, planned, runner, options)

@@ -50,13 +50,15 @@ def run(
     if kind != "bin" and eod is not None:
         raise BadParameter("--eod goes with --format bin")
     paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
-    tokenizer = load_tokenizer(vocab, method, dropout, fit, pattern=pattern, lowercase=lowercase, revision=revision)
+    tokenizer = load_tokenizer(
+        vocab, method, dropout, fit, reader, pattern=pattern, lowercase=lowercase, revision=revision
+    )
     settings = {"add_special_tokens": add_special_tokens, "parse_special": parse_special, "seed": seed}
     has_workers = folder is not None and len(paths) > 1 and workers != 1
     job = Tokenizing(tokenizer, kind, eod, settings | {"threads": threads or (1 if has_workers else None)})
     if folder is not None:
         identity = [to_document(tokenizer.vocabulary, tokenizer.inference), kind, eod, settings]
-        sharding.run(job, files, folder, reader, identity, scheduler, workers)
+        sharding.run(job, files, folder, reader, identity, scheduler, workers, [vocab, fit])
     else:
         for target in job.files(file) if file else ():
             refuse_overwriting(target, [*paths, vocab, fit])

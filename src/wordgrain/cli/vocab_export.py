@@ -15,10 +15,19 @@ def run(
     pattern: options.Pattern = None,
     lowercase: options.Lowercase = None,
     revision: options.Revision = None,
+    field: options.Field = None,
+    encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write a tokenizer.json that gives the same ids, where that format can express the method."""
     from wordgrain.cli.loading import load_tokenizer
+    from wordgrain.files import refuse_overwriting
+    from wordgrain.reading import InputOptions
 
-    tokenizer = load_tokenizer(vocab, method, dropout, fit, pattern=pattern, lowercase=lowercase, revision=revision)
+    refuse_overwriting(output, [vocab])
+    refuse_overwriting(output / "tokenizer.json", [vocab])
+    reader = InputOptions(field=field, encoding=encoding)
+    tokenizer = load_tokenizer(
+        vocab, method, dropout, fit, reader, pattern=pattern, lowercase=lowercase, revision=revision
+    )
     tokenizer.export(output)
     note(f"wrote {output / 'tokenizer.json'}, with the method {tokenizer.method}")

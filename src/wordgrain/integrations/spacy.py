@@ -2,13 +2,10 @@
 
 import functools
 import itertools
-import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from wordgrain.errors import WordgrainError, import_extra
 
@@ -17,7 +14,6 @@ if TYPE_CHECKING:
 
 spacy = import_extra("spacy", "spacy")
 Language = import_extra("spacy.language", "spacy").Language  # The package itself may be only half imported.
-_ENDS_SENTENCE = re.compile(r"[.!?…]+")
 
 
 class Component:
@@ -47,16 +43,13 @@ class Component:
             yield from batch
 
     def _annotate(self, docs: list[Any]) -> None:
-        """Whole arrays at a time: making a Token for each word would cost more than lemmatizing it."""
         strings = docs[0].vocab.strings
         spell, number = functools.cache(strings.__getitem__), functools.cache(strings.add)
-        tables = [doc.to_array(["ORTH", "LEMMA", "SENT_START", "IS_SPACE"]).reshape(-1, 4) for doc in docs]
-        sentences = [sentence for table in tables for sentence in _sentences(table, spell)]
-        lemmas = map(number, itertools.chain.from_iterable(self.lemmatizer.lemmatize_batch(sentences)))
-        for doc, table in zip(docs, tables, strict=True):
-            column, is_word = table[:, 0].copy(), table[:, 3] == 0
-            column[is_word] = np.fromiter(lemmas, np.uint64, int(is_word.sum()))
-            doc.from_array(["LEMMA"], column if self._overwrite else np.where(table[:, 1], table[:, 1], column))
+        sentences = [sentence for doc in docs for sentence in _sentences(doc)]
+        lemmas = self.lemmatizer.lemmatize_batch([[spell(token.orth) for token in tokens] for tokens in sentences])
+        for token, lemma in zip(*map(itertools.chain.from_iterable, (sentences, lemmas)), strict=True):
+            if self._overwrite or not token.lemma:
+                token.lemma = number(lemma)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         self.lemmatizer.save(path)
@@ -79,15 +72,21 @@ class Component:
             return self.from_disk(folder)
 
 
-def _sentences(table: np.ndarray, spell: Any) -> list[list[str]]:
-    """The words of a document's table, without its tokens of whitespace."""
-    is_word, opens = table[:, 3] == 0, table[:, 2]
-    words = list(map(spell, table[is_word, 0].tolist()))
-    if opens[1:].any():
-        starts = (np.cumsum(is_word) - is_word)[opens == 1].tolist()
-    else:
-        starts = [at for at, word in enumerate(words, 1) if word[-1] in ".!?…" and _ENDS_SENTENCE.fullmatch(word)]
-    return [words[start:end] for start, end in itertools.pairwise([0, *starts, len(words)]) if start < end]
+def _sentences(doc: Any) -> Iterator[list[Any]]:
+    """A document's tokens. Whitespace is no word's context, so each such token stands alone."""
+    is_marked, sentence = doc.has_annotation("SENT_START"), list[Any]()
+    for token in doc:
+        if is_marked and sentence and token.is_sent_start:
+            yield sentence
+            sentence = []
+        if token.is_space:
+            yield [token]
+            continue
+        sentence.append(token)
+        if not is_marked and token.is_punct and not token.text.strip(".!?…"):
+            yield sentence
+            sentence = []
+    yield sentence
 
 
 @Language.factory(  # type: ignore[untyped-decorator]

@@ -35,10 +35,8 @@ def find_suspects(sentences: Sequence[Sentence], folds: int, seed: int) -> list[
             model = Lemmatizer.train([one for number, one in enumerate(labelled) if number % folds != fold], seed=seed)
             numbers = range(fold, len(labelled), folds)
             words = ((number, *word) for number in numbers for word in enumerate(labelled[number]))
-            for (number, index, (form, gold)), ranking in zip(
-                words, model.rank(sentences[at].forms for at in numbers), strict=True
-            ):
-                lemma, chance = ranking.candidates[0]
+            lemmas, chances, _ = model.guess(sentences[at].forms for at in numbers)
+            for (number, index, (form, gold)), lemma, chance in zip(words, lemmas, chances, strict=True):
                 if gold is not None and lemma != unicodedata.normalize("NFC", gold):
                     support = (counts[form, lemma] + 1) / (counts[form, lemma] + 2) / counts[form, gold]
                     suspects.append(Suspect(number, index, lemma, chance * support))

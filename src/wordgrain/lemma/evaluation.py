@@ -29,9 +29,7 @@ class Predictions:
 
 
 def predict(lemmatizer: Lemmatizer, gold: Sequence[Sentence]) -> Predictions:
-    rankings = lemmatizer.rank([sentence.forms for sentence in gold])
-    lemmas, confidences = zip(*(ranking.candidates[0] for ranking in rankings), strict=True)
-    seen = [ranking.seen for ranking in rankings]
+    lemmas, confidences, seen = lemmatizer.guess([sentence.forms for sentence in gold])
     return Predictions(lemmas, confidences, None if None in seen else list(map(bool, seen)))
 
 

@@ -1,5 +1,6 @@
 """Frequency lists of lemmas."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -27,14 +28,14 @@ def count_lemmas(lemmatizer: Lemmatizer, batches: Iterable[Records]) -> list[Fre
     lowest: dict[str, float] = {}
     for records in batches:
         sentences = [forms for record in split_records(lemmatizer, records) for forms in record]
-        forms = (form for sentence in sentences for form in sentence)
-        for form, ranking in zip(forms, lemmatizer.rank(sentences), strict=True):
-            if is_word(form):
-                lemma, confidence = ranking.candidates[0]
-                pairs[lemma, form] += 1
-                lowest[lemma] = min(confidence, lowest.get(lemma, 1.0))
+        lemmas, confidences, _ = lemmatizer.guess(sentences)
+        pairs.update(zip(lemmas, itertools.chain.from_iterable(sentences), strict=True))
+        for lemma, confidence in zip(lemmas, confidences, strict=True):
+            if confidence < 1.0 and confidence < lowest.get(lemma, 1.0):
+                lowest[lemma] = confidence
     by_lemma = defaultdict[str, dict[str, int]](dict)
     for (lemma, form), count in pairs.most_common():
-        by_lemma[lemma][form] = count
-    rows = [Frequency(lemma, sum(own.values()), list(own), lowest[lemma]) for lemma, own in by_lemma.items()]
+        if is_word(form):
+            by_lemma[lemma][form] = count
+    rows = [Frequency(lemma, sum(own.values()), list(own), lowest.get(lemma, 1.0)) for lemma, own in by_lemma.items()]
     return sorted(rows, key=lambda row: (-row.tokens, row.lemma))

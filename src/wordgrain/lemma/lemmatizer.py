@@ -1,20 +1,22 @@
 """The public face of the lemma half."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.files import PathLike
 from wordgrain.lemma import storage
 from wordgrain.lemma.conventions import Conventions, learn_conventions
 from wordgrain.lemma.dictionary import Dictionary
-from wordgrain.lemma.ranking import Engine, NotWords, Ranking
+from wordgrain.lemma.ranking import Engine, Guesses, NotWords, Ranking
 from wordgrain.lemma.splitting import Splitter, Token
 from wordgrain.lemma.treebank import Treebank, pairs_of, read_treebank
 from wordgrain.notebooks import words_html
 from wordgrain.reading import InputOptions
+
+Result = TypeVar("Result")
 
 
 class Word(NamedTuple):
@@ -128,13 +130,23 @@ class Lemmatizer:
         """One lemma for each word of a sentence."""
         return self.lemmatize_batch([words])[0]
 
-    def lemmatize_batch(self, sentences: Iterable[Iterable[str]]) -> list[list[str]]:
-        listed: Any = sentences if type(sentences) is list else _as_list(sentences, "sentences")
+    def _run(self, method: Callable[[Any], Result], sentences: Any) -> tuple[list[list[str]], Result]:
+        """Lists of strings go to the engine unchecked. Anything else is converted, or refused, once it objects."""
+        listed = sentences if type(sentences) is list else _as_list(sentences, "sentences")
         try:
-            lemmas = self._engine.lemmatize(listed)
+            return listed, method(listed)
         except NotWords:
             listed = list(map(_as_words, listed))
-            lemmas = self._engine.lemmatize(listed)
+            return listed, method(listed)
+
+    def _own_lemmas(self, sentences: list[list[str]]) -> Iterator[tuple[int, str]]:
+        """The dictionary's, each with its word's number through all the sentences."""
+        for index, form in enumerate(itertools.chain.from_iterable(sentences)) if self._dictionary else ():
+            if self._dictionary and (lemma := self._dictionary.get(form)):
+                yield index, lemma
+
+    def lemmatize_batch(self, sentences: Iterable[Iterable[str]]) -> list[list[str]]:
+        listed, lemmas = self._run(self._engine.lemmatize, sentences)
         if self._dictionary is None:
             return lemmas
         own: Callable[[str], str | None] = self._dictionary.get
@@ -142,13 +154,19 @@ class Lemmatizer:
             [own(form) or lemma for form, lemma in zip(*one, strict=True)] for one in zip(listed, lemmas, strict=True)
         ]
 
+    def guess(self, sentences: Iterable[Iterable[str]]) -> Guesses:
+        """For all the words of these sentences: lists of their `lemmas`, `confidences` and whether they were `seen`."""
+        listed, guesses = self._run(self._engine.guess, sentences)
+        for index, lemma in self._own_lemmas(listed):
+            guesses.lemmas[index], guesses.confidences[index] = lemma, 1.0
+        return guesses
+
     def rank(self, sentences: Iterable[Iterable[str]]) -> list[Ranking]:
         """For all the words of these sentences, in one list: their candidates, and whether they were seen."""
         listed = list(map(_as_words, _as_list(sentences, "sentences")))
         rankings = self._engine.rank(listed)
-        for index, form in enumerate(itertools.chain.from_iterable(listed)) if self._dictionary else ():
-            if self._dictionary and (lemma := self._dictionary.get(form)):
-                rankings[index] = Ranking([(lemma, 1.0)], rankings[index].seen)
+        for index, lemma in self._own_lemmas(listed):
+            rankings[index] = Ranking([(lemma, 1.0)], rankings[index].seen)
         return rankings
 
     def candidates(self, words: Iterable[str], k: int = 3) -> list[list[tuple[str, float]]]:
@@ -174,11 +192,11 @@ class Lemmatizer:
     def annotate(self, text: str) -> list[Word]:
         """Split raw text into sentences and words, and lemmatize them. A contraction comes as its words."""
         sentences = self.split(text)
-        rankings = self.rank([[token.form for token in sentence] for sentence in sentences])
+        guesses = self.guess([[token.form for token in sentence] for sentence in sentences])
         tokens = ((number, token) for number, sentence in enumerate(sentences) for token in sentence)
         return Annotation(
-            Word(form, candidates[0][0], start, end, number, candidates[0][1], seen)
-            for (number, (form, start, end)), (candidates, seen) in zip(tokens, rankings, strict=True)
+            Word(form, lemma, start, end, number, confidence, seen)
+            for (number, (form, start, end)), lemma, confidence, seen in zip(tokens, *guesses, strict=True)
         )
 
 

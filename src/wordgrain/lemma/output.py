@@ -168,4 +168,4 @@ class _Writer:
 
 
 def _cell(value: object) -> str:
-    return as_text(value) if isinstance(value, str) else to_json(value)
+    return "" if value is None else as_text(value) if isinstance(value, str) else to_json(value)

@@ -16,6 +16,14 @@ class Ranking(NamedTuple):
     seen: bool | None
 
 
+class Guesses(NamedTuple):
+    """For all the words of some sentences: the best lemma, its probability, and `Ranking.seen`."""
+
+    lemmas: list[str]
+    confidences: list[float]
+    seen: list[bool | None]
+
+
 class NotWords(Exception):
     """A sentence is not a list of strings."""
 
@@ -26,6 +34,9 @@ class Engine(Protocol):
     def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
         """Raises NotWords, so that the caller need not check its input first."""
 
+    def guess(self, sentences: list[list[str]]) -> Guesses:
+        """Likewise."""
+
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
         """The rankings of all the words, in one list."""
 
@@ -35,9 +46,16 @@ class Engine(Protocol):
     def save(self, folder: Path) -> None: ...
 
 
-def best_lemmas(engine: Engine, sentences: list[list[str]]) -> list[list[str]]:
-    """`lemmatize`, for an engine that has no quicker way than to rank."""
-    if not all(type(words) is list and all(isinstance(word, str) for word in words) for words in sentences):
-        raise NotWords
-    rankings = iter(engine.rank(sentences))
-    return [[next(rankings).candidates[0][0] for _ in words] for words in sentences]
+class RankingEngine(Engine):
+    """An engine that has no quicker way to its best lemmas than to rank them all."""
+
+    def guess(self, sentences: list[list[str]]) -> Guesses:
+        if not all(type(words) is list and all(isinstance(word, str) for word in words) for words in sentences):
+            raise NotWords
+        rankings = self.rank(sentences)
+        best = [ranking.candidates[0] for ranking in rankings]
+        return Guesses([lemma for lemma, _ in best], [chance for _, chance in best], [one.seen for one in rankings])
+
+    def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
+        lemmas = iter(self.guess(sentences).lemmas)
+        return [[next(lemmas) for _ in words] for words in sentences]

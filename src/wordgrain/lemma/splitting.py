@@ -6,7 +6,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import regex
 
@@ -18,7 +18,8 @@ _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 _LETTER = r"[\p{L}\p{M}\p{N}\p{Cf}_]"
 _TOKEN = regex.compile(
     rf"""
-    (?P<whole>
+    (?P<word>[a-zA-Z_]++(?=[,()\[\]=!?"]|$)) | [,()\[\]"]  # a shortcut for the commonest
+    | (?:
         (?i:https?://|ftp://|www\.)\S*[\w/=]                        # an address
       | [\w.+-]{{1,64}}@\w+(?:[.-]\w+)*
       | \w[\w-]{{0,63}}(?:\.[\w-]{{1,63}}){{0,8}}\.(?:com|org|net|edu|gov|io|pdf|doc|xls|txt|html?|jpg)\b(?:/\S*[\w/])?
@@ -44,15 +45,9 @@ class Token(NamedTuple):
     end: int
 
 
-class _Run(NamedTuple):
-    """The words of a stretch between spaces, and the punctuation with which it may end a sentence."""
-
-    forms: tuple[str, ...]
-    spans: tuple[tuple[int, int], ...]
-    final: str
-
-
-_FORMS, _FINAL = operator.itemgetter(0), operator.itemgetter(2)
+# A stretch between spaces: its words, their starts and ends in it, and any punctuation that may end a sentence.
+_Run: TypeAlias = tuple[tuple[str, ...], tuple[int, ...], tuple[int, ...], str]
+_FORMS, _FINAL = operator.itemgetter(0), operator.itemgetter(3)
 
 
 class _Runs(dict[str, _Run]):
@@ -135,35 +130,40 @@ class Splitter:
             yield from self._expand(piece, start) if len(piece) <= 100 else [Token(piece, start, start + len(piece))]
             start += len(piece)
 
-    def _split_run(self, run: str) -> list[Token]:
-        if len(run) > _LONGEST_RUN:
-            return [Token(run, 0, len(run))]
-        tokens: list[Token] = []
+    def _is_plain(self, word: str) -> bool:
+        """Whether it is all letters and no contraction, as most words are."""
+        key = word.lower()
+        return word.isalpha() and key not in self._conventions.contractions and not key.endswith(self._all_endings)
+
+    def _split_run(self, run: str) -> list[tuple[str, int, int]]:
+        tokens: list[tuple[str, int, int]] = []
         at = 0
-        while match := _TOKEN.match(run, at):
+        while at < len(run):
+            match = _TOKEN.match(run, start := at)
+            assert match is not None
             word, at = match[0], match.end()
-            is_dotted = run[at : at + 1] == "." and run[at + 1 : at + 2] != "."
-            is_initial = len(word) == 1 and word.isupper() and word != "I"
-            if match["word"] is None:
-                tokens.append(Token(word, match.start(), at))
-            elif is_dotted and (is_initial or f"{word.lower()}." in self._abbreviations):
+            following = run[at : at + 1]
+            if match.lastgroup != "word":
+                tokens.append((word, start, at))
+            elif following == "." and run[at + 1 : at + 2] != "." and self._takes_full_stop(word):
                 at += 1
-                tokens.append(Token(f"{word}.", match.start(), at))
-            elif run[at : at + 1] in ("'", "’") and f"{word.lower()}'" in self._conventions.elisions:
+                tokens.append((f"{word}.", start, at))
+            elif following in ("'", "’") and f"{word.lower()}'" in self._conventions.elisions:
                 at += 1
-                tokens += self._expand(run[match.start() : at], match.start())
+                tokens += self._expand(run[start:at], start)
             else:
-                tokens += self._split_word(word, match.start())
+                tokens += [(word, start, at)] if self._is_plain(word) else self._split_word(word, start)
         return tokens
 
+    def _takes_full_stop(self, word: str) -> bool:
+        return (len(word) == 1 and word.isupper() and word != "I") or f"{word.lower()}." in self._abbreviations
+
     def _analyse(self, run: str) -> _Run:
-        key = run.lower()
-        if run.isalpha() and key not in self._conventions.contractions and not key.endswith(self._all_endings):
-            return _Run((run,), ((0, len(run)),), "")
-        tokens = self._split_run(run)
-        last = next((form for form, _, _ in reversed(tokens) if form not in _CLOSERS), "")
-        spans = tuple(token[1:] for token in tokens)
-        return _Run(tuple(token.form for token in tokens), spans, last if _ENDS_SENTENCE.issuperset(last) else "")
+        if len(run) > _LONGEST_RUN or self._is_plain(run):
+            return (run,), (0,), (len(run),), ""
+        forms, starts, ends = zip(*self._split_run(run), strict=True)
+        last = next(itertools.filterfalse(_CLOSERS.__contains__, reversed(forms)), "")
+        return forms, starts, ends, last if _ENDS_SENTENCE.issuperset(last) else ""
 
     def _sentences(self, text: str) -> Iterator[list[_Run]]:
         """A sentence ends at a blank line, or at final punctuation before a word that is not in lower case."""
@@ -178,7 +178,7 @@ class Splitter:
                 end = at + 1
                 while end < len(runs) and _CLOSERS.issuperset(spelled[end]):
                     end += 1
-                if end < len(runs) and (runs[at].final == "." or not spelled[end][0].islower()):
+                if end < len(runs) and (_FINAL(runs[at]) == "." or not spelled[end][0].islower()):
                     yield runs[start:end]
                     start = end
             if runs:
@@ -194,7 +194,7 @@ class Splitter:
             [
                 Token(form, start + first, start + past)
                 for run, start in zip(runs, starts, strict=False)
-                for form, (first, past) in zip(run.forms, run.spans, strict=True)
+                for form, first, past in zip(*run[:3], strict=True)
             ]
             for runs in self._sentences(text)
         ]

@@ -8,23 +8,29 @@ from wordgrain.files import PathLike, drafting_folder, parse_json, read_bytes, w
 from wordgrain.lemma.catalogue import installed_name
 from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.fast.engine import FastEngine
+from wordgrain.lemma.fast.model import ARRAYS_FILE
 from wordgrain.lemma.ranking import ENGINES, Engine
-from wordgrain.sources import find_source
+from wordgrain.sources import find_source, is_from_hub
 
 FORMAT, VERSION = "wordgrain-lemmatizer", 1
 DESCRIPTION_FILE = "model.json"
 _LIBRARY_FILE = "config.json"  # marks a folder of Transformers
+_MARKERS = DESCRIPTION_FILE, _LIBRARY_FILE
+_MODEL_FILES = [ARRAYS_FILE, "hybrid.json", "tagger.json", _LIBRARY_FILE]
+_MODEL_FILES += ["model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 _HUB_PATTERNS = ("*.json", "*.txt", "*.model", "*.safetensors", "*.safetensors.gz")
 
 
 def locate(source: PathLike, revision: str | None) -> Path:
-    markers = (DESCRIPTION_FILE, _LIBRARY_FILE)
-    path = find_source(installed_name(source), "models", markers, revision, _HUB_PATTERNS)
-    return path.parent if path.name in markers else path
+    path = find_source(installed_name(source), "models", _MARKERS, revision, _HUB_PATTERNS)
+    if is_from_hub(source, path) and not any(path.parent.glob("*.safetensors*")):
+        find_source(source, "models", ["pytorch_model.bin"], revision)  # torch reads its tensors, and runs no code.
+    return path.parent if path.name in _MARKERS else path
 
 
 def write(folder: Path, engine: Engine, conventions: Conventions) -> None:
-    with drafting_folder(folder, DESCRIPTION_FILE) as draft:
+    outdated = _MODEL_FILES if (folder / DESCRIPTION_FILE).is_file() else ()
+    with drafting_folder(folder, _MARKERS, outdated) as draft:
         engine.save(draft)
         description = {"format": FORMAT, "version": VERSION, "engine": engine.name, "words": asdict(conventions)}
         write_json(draft / DESCRIPTION_FILE, description)

@@ -1,7 +1,9 @@
 """From ids back to text."""
 
+from array import array
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +30,7 @@ class Decoding:
 
 class Decoder:
     def __init__(self, decoding: Decoding, pieces: Sequence[str], special: Collection[int]) -> None:
-        self._general, self._repairs_utf8 = decoding.general, decoding.repairs_utf8
+        self._general, self._errors = decoding.general, "strict" if decoding.repairs_utf8 else "replace"
         texts = [*decoding.texts, *(decoding.first_texts or ())]
         packed = pack([text or b"" for text in texts])
         starts, lengths = packed.bounds[:-1], np.diff(packed.bounds)
@@ -49,28 +51,34 @@ class Decoder:
         last = len(self._surfaces.skipped) - 1
         return WordgrainError(f"the id {token} names no token (the ids go up to {last}); is this the right vocabulary?")
 
-    def _join(self, ids: U32, starts: I64, skip: bool) -> tuple[memoryview, list[int]]:
-        ends, size = np.empty(len(starts) - 1, np.int64), _BYTES_PER_TOKEN * int(starts[-1] - starts[0]) + 64
+    def _join(self, ids: U32, starts: Any, skip: bool) -> tuple[memoryview, Any]:
+        """`starts` is any buffer of 64-bit numbers."""
+        ends, size = array("q", bytes(8 * len(starts) - 8)), _BYTES_PER_TOKEN * int(starts[-1] - starts[0]) + 64
         while True:
-            text = np.empty(size, np.uint8)
+            text = memoryview(bytearray(size))
             size = join_tokens.raw(self._surfaces.address, ids, starts, skip, text, ends)
             if size < 0:
                 raise self.unknown_id(ids[-1 - size])
             if size <= len(text):
-                return text.data, ends.tolist()
+                return text, ends
 
     def _decode_generally(self, ids: U32, skip: bool) -> bytes:
         assert self._general is not None
         return self._general((ids[self._surfaces.skipped[ids] == 0] if skip else ids).tolist())
 
     def decode_bytes(self, ids: U32, skip: bool) -> bytes:
-        text, (end,) = self._join(ids, np.array([0, len(ids)]), skip)
+        text, (end,) = self._join(ids, array("q", (0, len(ids))), skip)
         return bytes(text[:end]) if end >= 0 else self._decode_generally(ids, skip)
+
+    def decode_one(self, ids: U32, skip: bool) -> str:
+        try:
+            return self.decode_bytes(ids, skip).decode("utf-8", self._errors)
+        except UnicodeDecodeError:
+            return self._decode_generally(ids, skip).decode(errors="replace")
 
     def decode(self, ids: U32, starts: I64, skip: bool) -> list[str]:
         """Both arrays must be contiguous, and `starts` must rise within the bounds of `ids`."""
         texts: list[str] = []
-        errors = "strict" if self._repairs_utf8 else "replace"
         while len(texts) < len(starts) - 1:
             first = len(texts)
             past = first + 2 + int(starts[first + 1 :].searchsorted(starts[first] + _TOKENS_PER_ROUND))
@@ -78,12 +86,11 @@ class Decoder:
             start = 0
             for end in ends:
                 try:
-                    text = str(joined[start:end], "utf-8", errors) if end >= 0 else None
+                    text = str(joined[start:end], "utf-8", self._errors) if end >= 0 else None
                 except UnicodeDecodeError:
                     text = None
                 if text is None:
-                    own = ids[starts[len(texts)] : starts[len(texts) + 1]]
-                    text = self._decode_generally(own, skip).decode(errors="replace")
+                    text = self.decode_one(ids[starts[len(texts)] : starts[len(texts) + 1]], skip)
                 texts.append(text)
                 start = end if end >= 0 else -1 - end
         return texts

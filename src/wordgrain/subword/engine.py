@@ -50,7 +50,9 @@ class Engine:
         self._cache = self._new_cache()
         self._numbers: list[int] = []
         self._small = Workspace(self._encoder, pipeline.steps).work
-        self._small.update(cache=self._cache, numbers=np.zeros(size, np.int64), number_list=id(self._numbers))
+        self._small.update(
+            cache=self._cache, numbers=np.zeros(size + state.SMALL_TEXT + 1, np.int64), number_list=id(self._numbers)
+        )
         # Called with a string's id, flags and a list's id. If it returns less than zero, use `encode`.
         self.encode_small = functools.partial(driver.encode.raw, self._encoder.address, self._small.address)
 

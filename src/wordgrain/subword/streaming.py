@@ -14,7 +14,7 @@ from wordgrain.errors import TextError, WordgrainError, shown
 from wordgrain.files import extension, writing
 from wordgrain.lines import numbered_lines
 from wordgrain.reading import InputOptions, format_by_extension
-from wordgrain.records import Records, read_records
+from wordgrain.records import Records, read_records, to_json
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.decoding import Decoder, Decoding
 from wordgrain.subword.id_files import companions, is_id_file, read_ids, writing_ids
@@ -143,16 +143,16 @@ def _decode_rows(
         options.bad_record(path, rows[0][0], str(error))
         return []
     others = ({name: value for name, value in row.items() if name != "ids"} for _, row in rows)
-    return [fields | {"text": text} for fields, text in zip(others, texts, strict=True)]
+    return [fields | {options.field or "text": text} for fields, text in zip(others, texts, strict=True)]
 
 
 def decode_file(
     tokenizer: Tokenizer, path: Path, kind: str | None, options: InputOptions, documents: slice, skip: bool
 ) -> Iterator[list[dict[str, Any]]]:
-    """Batches of records, each with its `text` and any other fields that it had."""
+    """Batches of records, each with its text in `options.field`, or in `text`, and any other fields that it had."""
     if kind == "bin" or (kind is None and is_id_file(path)):
         for batch in read_ids(path, tokenizer, documents):
-            yield [{"text": text} for text in tokenizer.decode_batch(batch, skip_special_tokens=skip)]
+            yield [{options.field or "text": text} for text in tokenizer.decode_batch(batch, skip_special_tokens=skip)]
         return
     if kind is None and extension(path) != ".ids" and format_by_extension(path) not in ("text", "jsonl"):
         raise WordgrainError(
@@ -168,13 +168,13 @@ def decode_file(
     yield _decode_rows(tokenizer, path, rows, options, skip)
 
 
-def write_texts(stream: BinaryIO, batches: Iterable[list[dict[str, Any]]], *, as_json: bool) -> None:
+def write_texts(stream: BinaryIO, batches: Iterable[list[dict[str, Any]]], field: str, *, as_json: bool) -> None:
     """Line ends belong to the text, so tokenized lines come back exactly. Other records get one between them."""
     is_open = has_added = False
     for records in batches:
         parts = []
         for record in records:
-            text = json.dumps(record, ensure_ascii=False) + "\n" if as_json else record["text"]
+            text = to_json(record) + "\n" if as_json else record[field]
             parts.append(f"\n{text}" if is_open else text)
             has_added, is_open = has_added or is_open, not text.endswith("\n")
         stream.write("".join(parts).encode(errors="backslashreplace"))

@@ -4,7 +4,9 @@ import functools
 import hashlib
 import json
 import secrets
+from array import array
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -24,7 +26,7 @@ from wordgrain.subword.engine import Engine
 from wordgrain.subword.estimating import fit_scores
 from wordgrain.subword.exporting import library_file
 from wordgrain.subword.kernels.spans import find_spans
-from wordgrain.subword.kernels.state import CLOSES, OPENS, WITH_TEMPLATE
+from wordgrain.subword.kernels.state import CLOSES, OPENS, WITH_SPANS, WITH_TEMPLATE
 from wordgrain.subword.methods import Method, choose_method, make_segmenter, methods_of
 from wordgrain.subword.pipeline import Pipeline
 from wordgrain.subword.planning import Planner
@@ -88,7 +90,7 @@ class Tokenizer:
         path = storage.locate(source, revision)
         with storage.loading(path):
             vocabulary, own = storage.read(path, pattern=pattern, special_tokens=special_tokens, lowercase=lowercase)
-        vocabulary.origin = storage.origin_of(source, path, revision)
+        vocabulary.origin = storage.origin_of(source, path, revision) if lowercase is None else None
         with storage.loading(source):
             if method is not None or dropout is not None:
                 own = choose_method(vocabulary, own.name if method is None else method, dropout, own.fitted)
@@ -162,7 +164,7 @@ class Tokenizer:
     def export(self, folder: PathLike) -> None:
         """Write a folder that `tokenizers` and `AutoTokenizer` load with the same ids, or refuse."""
         file = library_file(self._vocabulary, self._method)
-        with drafting_folder(Path(folder), "tokenizer.json") as draft:
+        with drafting_folder(Path(folder), ["tokenizer.json"]) as draft:
             write_json(draft / "tokenizer.json", file)
             write_json(draft / storage.SETTINGS_FILE, storage.PLAIN_SETTINGS)
 
@@ -313,6 +315,12 @@ class Tokenizer:
         self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
     ) -> list[tuple[int, int]]:
         """Each token's span, in code points of the text as given. A token of the template has (0, 0)."""
+        triples: list[int] = []
+        encode_small, needs_plan = self._shortcuts.get(parse_special) or self._shortcut(bool(parse_special))
+        is_plain = needs_plan is None or (isinstance(text, str) and not needs_plan(text))
+        flags = WITH_SPANS | (_WITH_TEMPLATE if add_special_tokens else _BARE)
+        if is_plain and encode_small(id(text), flags, id(triples)) >= 0:
+            return list(zip(triples[1::3], triples[2::3], strict=True))
         spans = self._encode_one(
             text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed, offsets=True
         ).offsets
@@ -335,22 +343,24 @@ class Tokenizer:
         return [*start, *batch.ids.tolist(), *end], [None] * len(start) + owners + [None] * len(end)
 
     def _checked_ids(self, ids: Any) -> U32:
+        if type(ids) is list:
+            with suppress(TypeError, OverflowError):  # For a short list, NumPy's checks would cost the most.
+                return np.frombuffer(array("I", ids), np.uint32)
         try:
-            array = np.asarray(ids if hasattr(ids, "__len__") else list(ids))
+            given = np.asarray(ids if hasattr(ids, "__len__") else list(ids))
         except (TypeError, ValueError):
-            array = np.array(None)
-        if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+            given = np.array(None)
+        if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
             raise WordgrainError(
                 f"{shown(ids)} is not a flat sequence of token ids; decode takes one, decode_batch a list"
             )
-        if array.dtype != np.uint32 and array.size and (array.min() < 0 or array.max() >= self.vocab_size):
-            raise self._vocabulary.decoder.unknown_id(array.min() if array.min() < 0 else array.max())
-        return np.ascontiguousarray(array, np.uint32)
+        if given.dtype != np.uint32 and given.size and (given.min() < 0 or given.max() >= self.vocab_size):
+            raise self._vocabulary.decoder.unknown_id(given.min() if given.min() < 0 else given.max())
+        return np.ascontiguousarray(given, np.uint32)
 
     def decode(self, ids: Ids, *, skip_special_tokens: bool = False) -> str:
         """Follow the file's decoder. Bytes that are no whole character become U+FFFD."""
-        checked = self._checked_ids(ids)
-        return self._vocabulary.decoder.decode(checked, np.array([0, len(checked)]), skip_special_tokens)[0]
+        return self._vocabulary.decoder.decode_one(self._checked_ids(ids), skip_special_tokens)
 
     def decode_bytes(self, ids: Ids, *, skip_special_tokens: bool = False) -> bytes:
         return self._vocabulary.decoder.decode_bytes(self._checked_ids(ids), skip_special_tokens)

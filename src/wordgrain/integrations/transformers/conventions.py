@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import transformers
 
+from wordgrain.errors import WordgrainError
 from wordgrain.subword import storage
 from wordgrain.subword.added import AddedToken
 from wordgrain.subword.formats import huggingface
@@ -66,7 +67,11 @@ def with_control_tokens(vocabulary: Vocabulary) -> Vocabulary:
     return replace(vocabulary, added=[*vocabulary.added, *added]) if added else vocabulary
 
 
-def _by_names(vocabulary: Vocabulary) -> dict[str, Any]:
+def _by_names(vocabulary: Vocabulary, given: dict[str, Any]) -> dict[str, Any]:
+    if others := [
+        name for name in given if name not in _SETTINGS and (name.startswith("add_") or "_token" not in name)
+    ]:
+        raise WordgrainError(f"{others[0]} needs a model's own settings; load its folder or hub name, or leave it out")
     special = {vocabulary.pieces[token] for token in vocabulary.special}
     settings: dict[str, Any] = {
         role: name for role, names in _USUAL_NAMES.items() for name in reversed(names) if name in special
@@ -76,16 +81,16 @@ def _by_names(vocabulary: Vocabulary) -> dict[str, Any]:
     return settings
 
 
-def look_up(vocabulary: Vocabulary, method: Method) -> tuple[Vocabulary, Method, dict[str, Any]]:
+def look_up(vocabulary: Vocabulary, method: Method, given: dict[str, Any]) -> tuple[Vocabulary, Method, dict[str, Any]]:
     """Follow `AutoTokenizer` where the vocabulary came with its settings. Else roles go by the tokens' names."""
     if vocabulary.origin is None:
-        return vocabulary, method, _by_names(vocabulary)
+        return vocabulary, method, _by_names(vocabulary, given)
     source, revision = vocabulary.origin
     try:
-        theirs = transformers.AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False)
+        theirs = transformers.AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False, **given)
     except Exception as error:  # Its class depends on what the folder lacks.
         warnings.warn(f"AutoTokenizer cannot load {source} ({error}), so roles go by the tokens' names", stacklevel=3)
-        return vocabulary, method, _by_names(vocabulary)
+        return vocabulary, method, _by_names(vocabulary, given)
     settings = {name: getattr(theirs, name) for name in _SETTINGS} | theirs.special_tokens_map
     is_same_format = vocabulary.source["format"] == huggingface.FORMAT
     if hasattr(theirs, "backend_tokenizer") and (is_same_format or method.fitted is None):

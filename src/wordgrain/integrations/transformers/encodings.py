@@ -2,7 +2,7 @@
 
 import functools
 import json
-import secrets
+import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,8 +24,8 @@ class Encoded:
     ) -> None:
         self._tokenizer, self._components, self._are_words = tokenizer, components, are_words
         self._strings = [word for words in texts for word in words] if are_words else texts
-        # The spans are found later, by the same draws.
-        self._options = {"add_special_tokens": False, "parse_special": parse_special, "seed": secrets.randbits(63)}
+        # The spans are found later, by the same draws. `set_seed` and torch's data loaders seed this generator.
+        self._options = {"add_special_tokens": False, "parse_special": parse_special, "seed": random.getrandbits(63)}
         batch = self._encode(offsets=False)
         self._firsts = np.cumsum([0, *map(len, texts)]) if are_words else np.arange(len(texts) + 1)
         self.ids, self._bounds, self.starts = batch.ids, batch.starts, batch.starts[self._firsts]
@@ -72,8 +72,12 @@ class Encodings(Sequence[Any]):
     """Made when they are first asked for, which most calls never do. `columns` gives their fields by name."""
 
     def __init__(self, count: int, columns: Callable[[], dict[str, list[list[Any]]]]) -> None:
-        self._count, self._columns = count, functools.cache(columns)
+        self._count, self._make_columns = count, columns
         self._made: dict[int, Any] = {}
+
+    @functools.cached_property
+    def _columns(self) -> dict[str, list[list[Any]]]:
+        return self._make_columns()
 
     def __len__(self) -> int:
         return self._count
@@ -83,7 +87,7 @@ class Encodings(Sequence[Any]):
         if isinstance(at, range):
             return [self[one] for one in at]
         if at not in self._made:
-            self._made[at] = _library_encoding({name: rows[at] for name, rows in self._columns().items()})
+            self._made[at] = _library_encoding({name: rows[at] for name, rows in self._columns.items()})
         return self._made[at]
 
     def __reduce__(self) -> tuple[Any, ...]:

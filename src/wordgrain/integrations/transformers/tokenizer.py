@@ -28,8 +28,8 @@ _FIELDS |= {"attention_mask": "attention_mask", "special_tokens_mask": "special_
 
 
 def to_transformers(tokenizer: Tokenizer, **settings: Any) -> "WordgrainTokenizer":
-    """`settings`, such as `pad_token` or `model_max_length`, win over those that the vocabulary came with."""
-    vocabulary, method, found = conventions.look_up(tokenizer.vocabulary, tokenizer.inference)
+    """`settings`, such as `pad_token` or `model_max_length`, are those of `AutoTokenizer.from_pretrained`."""
+    vocabulary, method, found = conventions.look_up(tokenizer.vocabulary, tokenizer.inference, settings)
     own = tokenizer if vocabulary is tokenizer.vocabulary else Tokenizer(vocabulary, method)
     return WordgrainTokenizer(own, **found | settings)
 
@@ -167,10 +167,20 @@ class WordgrainTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         is_batch, is_pair, texts = _texts(text, text_pair, is_split_into_words)
         splits = options.get("split_special_tokens")
         parse_special = not (self.split_special_tokens if splits is None else splits)
-        encoded = Encoded(self.wordgrain, self._components, texts, is_split_into_words, parse_special)
+        encode = functools.partial(Encoded, self.wordgrain, self._components, texts, is_split_into_words, parse_special)
+        wanted, kind = self._wanted(options), options.get("return_tensors")
+        if (
+            len(texts) == 1
+            and not is_split_into_words
+            and (row := self._plain_row(texts[0], parse_special, wanted, options))
+        ):
+            encodings = Encodings(1, lambda: self._all_columns(one := encode(), self._lay_out(one, False, options)[0]))
+            return BatchEncoding(
+                {name: [own] for name, own in row.items()} if is_batch or kind else row, encodings, kind, n_sequences=1
+            )
+        encoded = encode()
         rows, samples = self._lay_out(encoded, is_pair, options)
-        kind, column = options.get("return_tensors"), functools.partial(self._column, encoded, rows)
-        data = {name: rows.split(column(_FIELDS[name]), kind is not None) for name in self._wanted(options)}
+        data = {name: rows.split(self._column(encoded, rows, _FIELDS[name]), kind is not None) for name in wanted}
         if options.get("return_length"):
             data["length"] = rows.widths.tolist()
         if samples is not None:
@@ -181,6 +191,25 @@ class WordgrainTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
             data = {name: own if name == "length" else own[0] for name, own in data.items()}
         encodings = Encodings(len(rows.widths), functools.partial(self._all_columns, encoded, rows))
         return BatchEncoding(data, encodings, tensor_type=kind, n_sequences=1 + is_pair)
+
+    def _plain_row(
+        self, text: str, parse_special: bool, wanted: list[str], options: dict[str, Any]
+    ) -> dict[str, Any] | None:
+        """The result for one text that needs no cutting or padding. Setting up arrays would cost more than all else."""
+        is_marked = bool(options.get("add_special_tokens", True))
+        extras = ("pad_to_multiple_of", "return_overflowing_tokens", "return_length", "return_offsets_mapping")
+        if (
+            any(map(options.get, extras))
+            or "special_tokens_mask" in wanted
+            or options["padding_strategy"] == "max_length"
+        ):
+            return None
+        if self.wordgrain.dropout or any(slot.type_id for slot in self._templates[False, is_marked]):
+            return None
+        ids = self.wordgrain.encode(text, add_special_tokens=is_marked, parse_special=parse_special)
+        if len(ids) > (options.get("max_length") or self.model_max_length):
+            return None
+        return {name: ids if name == "input_ids" else [int(name == "attention_mask")] * len(ids) for name in wanted}
 
     def _wanted(self, options: dict[str, Any]) -> list[str]:
         flags = {"token_type_ids": "return_token_type_ids", "attention_mask": "return_attention_mask"}

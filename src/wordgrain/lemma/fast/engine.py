@@ -1,8 +1,10 @@
 """Running a fast model."""
 
+import bisect
 import functools
 import itertools
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +20,7 @@ from wordgrain.lemma.fast.model import (
     save_arrays,
     unpack_words,
 )
-from wordgrain.lemma.ranking import NotWords, Ranking
+from wordgrain.lemma.ranking import Guesses, NotWords, Ranking
 
 # The cache's ceiling. When it is full, it starts afresh.
 CACHED_FORMS = 200_000
@@ -49,21 +51,20 @@ class _Cache:
             chances=np.zeros(slots),
             sentence=np.zeros(forms, np.int64),
         )
-        self.struct.records[running.OWN_LEMMA * running.RECORD_SIZE + state.WORD] = 1
+        self.records = self.struct.records.reshape(-1, running.RECORD_SIZE)
+        self.records[running.OWN_LEMMA, state.WORD] = 1
         self.address = self.struct.address
 
-    def rankings(self, words: list[str], forms: I64, chances: F32) -> list[Ranking]:
-        struct = self.struct
-        records = struct.records.reshape(-1, running.RECORD_SIZE)[forms][:, running.FIRST :].tolist()
-        text, bounds = struct.text, struct.text_bounds
+    def rankings(self, lemmas: list[str], forms: I64, chances: F32) -> list[Ranking]:
+        records, text, bounds = self.records[forms, running.FIRST :].tolist(), self.struct.text, self.struct.text_bounds
 
         @functools.cache
         def lemma(candidate: int) -> str:
             return text[bounds[candidate] : bounds[candidate + 1]].tobytes().decode("utf-32-le", "surrogatepass")
 
         rankings = []
-        for word, (first, count, seen), row in zip(words, records, chances, strict=True):
-            candidates = [(lemma(first) if count else word, 1.0)]
+        for best, (first, count, seen), row in zip(lemmas, records, chances, strict=True):
+            candidates = [(best, 1.0)]
             if count > 1:
                 candidates = list(zip(map(lemma, range(first, first + count)), row[:count].tolist(), strict=True))
                 candidates.sort(key=lambda candidate: -candidate[1])
@@ -122,22 +123,32 @@ class FastEngine:
             cache, stopped_at = self._next_cache(cache, status, len(results) > stopped_at), len(results)
         return results
 
-    def rank(self, sentences: list[list[str]]) -> list[Ranking]:
-        """The rankings of all the words, in one list. Nothing else may change `sentences` meanwhile."""
-        rankings: list[Ranking] = []
+    def _scored(self, sentences: list[list[str]]) -> Iterator[tuple[_Cache, list[str], I64, F32]]:
+        """Some sentences at a time: the cache, and each word's lemma, its record there and its contenders' chances."""
+        if not all(type(words) is list for words in sentences):
+            raise NotWords
         cache, done, stopped_at = self._cache, 0, -1
+        ends = list(itertools.accumulate(map(len, sentences), initial=0))
         while done < len(sentences):
-            part: list[list[str]] = []
-            size = 0
-            while done + len(part) < len(sentences) and size < _WORDS_AT_ONCE:
-                part.append(sentences[done + len(part)])
-                size += len(part[-1])
-            forms, chances = np.empty(size, np.int64), np.empty((size, state.MAX_CANDIDATES), np.float32)
-            results: list[list[str]] = []
+            past = min(bisect.bisect_left(ends, ends[done] + _WORDS_AT_ONCE), len(sentences))
+            # Copies, since the kernel must find the lengths that the arrays were made for.
+            part, results = list(map(list.copy, sentences[done:past])), list[list[str]]()
+            size = sum(map(len, part))
+            forms, chances = np.empty(size, np.int64), np.zeros((size, state.MAX_CANDIDATES), np.float32)
             status = self._kernel(self._ranker.address, cache.address, id(part), id(results), forms, chances)
-            words = [word for sentence in part[: len(results)] for word in sentence]
-            rankings += cache.rankings(words, forms[: len(words)], chances[: len(words)])
+            lemmas = list(itertools.chain.from_iterable(results))
+            yield cache, lemmas, forms[: len(lemmas)], chances[: len(lemmas)]
             done += len(results)
             if status:
                 cache, stopped_at = self._next_cache(cache, status, done > stopped_at), done
-        return rankings
+
+    def guess(self, sentences: list[list[str]]) -> Guesses:
+        guesses = Guesses([], [], [])
+        for cache, lemmas, forms, chances in self._scored(sentences):
+            guesses.lemmas.extend(lemmas)
+            guesses.confidences.extend(chances.max(axis=1).tolist())
+            guesses.seen.extend((cache.records[forms, running.IS_SEEN] != 0).tolist())
+        return guesses
+
+    def rank(self, sentences: list[list[str]]) -> list[Ranking]:
+        return [ranking for part in self._scored(sentences) for ranking in _Cache.rankings(*part)]

@@ -215,9 +215,11 @@ def _find_forms(ranker: Ranker, cache: FormCache, words: int, size: int) -> int:
     index, sentence = cache.index, cache.sentence[2:]
     for position in range(size):
         string = objects.list_item(words, position)
-        if inspect_string(string)[2] == NOT_A_STRING:
+        _, length, storage = inspect_string(string)
+        if storage == NOT_A_STRING:
             return NOT_A_WORD
-        sentence[position] = objects.string_hash(string)
+        # Python hashes the stored bytes, and those of "of" are also those of "景".
+        sentence[position] = objects.string_hash(string) ^ length
         prefetch(index, sentence[position] & len(index) - 2)
     for position in range(size):
         slot = _find_slot(index, sentence[position])

@@ -60,6 +60,13 @@ def _quietly(source: PathLike, task: str) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
+def load_tokenizers(source: PathLike) -> tuple[Tokenizer, Any]:
+    """Ours and the library's. Each word is cut apart from the others, so a byte-level vocabulary adds its space."""
+    with _quietly(source, "load its tokenizer"):
+        library = transformers.AutoTokenizer.from_pretrained(source, add_prefix_space=True, trust_remote_code=False)
+        return Tokenizer(*storage.from_library_file(json.loads(library.backend_tokenizer.to_str()))), library
+
+
 @dataclass
 class Encoder:
     """`library_tokenizer` is the backbone's own. It is None where ours cuts words by another method."""
@@ -83,14 +90,13 @@ class Encoder:
                 ignore_mismatched_sizes=labels is not None,
                 **head,
             )
-            if labels is None and report["missing_keys"]:
-                raise WordgrainError(f"{source}: it has no weights for {min(report['missing_keys'])}; get it again")
-            if has_method:
-                return cls(model, Tokenizer.load(Path(source, _TOKENIZER_FILE)), None)._checked(source)
-            # Each word is cut apart from the others, so a byte-level vocabulary must add its space.
-            library = transformers.AutoTokenizer.from_pretrained(source, add_prefix_space=True, trust_remote_code=False)
-            file = json.loads(library.backend_tokenizer.to_str())
-            return cls(model, Tokenizer(*storage.from_library_file(file)), library)._checked(source)
+            lacking = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
+            if labels is not None:  # Only the new layer may start from nothing.
+                lacking = [key for key in lacking if key.startswith(model.base_model_prefix) and "pooler" not in key]
+            if lacking:
+                raise WordgrainError(f"{source}: it has no weights for {min(lacking)}; get it again")
+        tokenizers = (Tokenizer.load(Path(source, _TOKENIZER_FILE)), None) if has_method else load_tokenizers(source)
+        return cls(model, *tokenizers)._checked(source)
 
     def _checked(self, source: PathLike) -> "Encoder":
         size, rows = self.tokenizer.vocab_size, self.model.get_input_embeddings().num_embeddings

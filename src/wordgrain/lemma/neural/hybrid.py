@@ -14,7 +14,7 @@ from wordgrain.jit.memory import F64, I64
 from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.tagger import Tagger, normalized
-from wordgrain.lemma.ranking import Ranking, best_lemmas
+from wordgrain.lemma.ranking import Ranking, RankingEngine
 from wordgrain.lemma.treebank import Pairs
 
 WEIGHTS_FILE = "hybrid.json"
@@ -75,7 +75,7 @@ def _evidence(fast: Sequence[tuple[str, float]], *pieces: Sequence[tuple[str, fl
     return rows
 
 
-class Hybrid:
+class Hybrid(RankingEngine):
     name = "hybrid"
 
     def __init__(self, fast: FastEngine, tagger: Tagger, weights: F64) -> None:
@@ -131,9 +131,6 @@ class Hybrid:
             Ranking(sorted(scored[start:end], key=lambda candidate: -candidate[1]), seen)
             for start, end, seen in zip(choices.starts[:-1], choices.starts[1:], choices.seen, strict=True)
         ]
-
-    def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
-        return best_lemmas(self, sentences)
 
 
 def _fit_weights(choices: _Choices, gold: Sequence[str | None]) -> F64:

@@ -14,7 +14,7 @@ from wordgrain.jit.memory import F32
 from wordgrain.lemma.fast.state import MAX_WORD
 from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.encoder import Encoder, choose_device, for_running, logits_of
-from wordgrain.lemma.ranking import Ranking, best_lemmas
+from wordgrain.lemma.ranking import Ranking, RankingEngine
 from wordgrain.lemma.schemes import SCHEMES, apply_script, recognise_scheme
 
 TAGGER_FILE = "tagger.json"
@@ -41,7 +41,7 @@ def normalized(word: str) -> str:
     return unicodedata.normalize("NFC", word) if len(word) <= MAX_WORD else word
 
 
-class Tagger:
+class Tagger(RankingEngine):
     """A model from elsewhere has no `words`."""
 
     name = "transformer"
@@ -119,9 +119,6 @@ class Tagger:
             Ranking(list(own.items()) or [(form, 1.0)], self.has_seen(form))
             for form, own in zip(forms, candidates, strict=True)
         ]
-
-    def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
-        return best_lemmas(self, sentences)
 
 
 def _read_facts(path: Path) -> tuple[str, str | None, TrainingWords]:

@@ -31,16 +31,18 @@ _CHECKPOINT_SECONDS = 600
 _UNLABELLED, _UNSEEN_LABEL = -100, -1
 
 
+def label_of(form: str, lemma: str | None, scheme: str, lossless: bool) -> str | None:
+    """None for a word that is unlabelled, or too long to learn from."""
+    if not lemma or len(form) > MAX_WORD:
+        return None
+    return edit_script(normalized(form), normalized(lemma), scheme, lossless=lossless)
+
+
 class _Data:
     """Sentences in NFC, and the label of each word through all of them."""
 
     def __init__(self, sentences: Sequence[Pairs], settings: Settings) -> None:
-        @functools.cache
-        def label(form: str, lemma: str | None) -> str | None:
-            if not lemma or len(form) > MAX_WORD:
-                return None
-            return edit_script(normalized(form), normalized(lemma), settings.scheme, lossless=settings.lossless)
-
+        label = functools.cache(functools.partial(label_of, scheme=settings.scheme, lossless=settings.lossless))
         self.sentences = [[normalized(form) for form, _ in sentence] for sentence in sentences]
         self.labels = [label(form, lemma) for sentence in sentences for form, lemma in sentence]
 
@@ -99,7 +101,7 @@ def merit(scores: dict[str, float]) -> tuple[float, float]:
 class _Run:
     def __init__(self, train: _Data, dev: _Data, settings: Settings, device: torch.device) -> None:
         self.labels = [label for label, _ in Counter(filter(None, train.labels)).most_common()]
-        torch.manual_seed(settings.seed)
+        torch.manual_seed(settings.seed % 2**63)
         words = [word for sentence in train.sentences for word in sentence]
         self.encoder = Encoder.load(settings.backbone, labels=self.labels).with_method(settings.method, words)
         self.state = _new_state(self.encoder.model.to(device), settings)

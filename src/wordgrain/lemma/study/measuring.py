@@ -2,49 +2,52 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-import numpy as np
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from wordgrain import __version__
 from wordgrain.conllu import Sentence
 from wordgrain.lemma.evaluation import Outcome, Predictions, mcnemar
 from wordgrain.lemma.labelling import label_statistics
 from wordgrain.lemma.neural.tagger import Tagger, normalized
-from wordgrain.lemma.schemes import edit_script
+from wordgrain.lemma.neural.training import label_of
 from wordgrain.lemma.study.runs import Study
 
 MEASURES = ("label", "lemma")
 _SUBSETS = ("word", "sentence", "inv", "oov")
 
 
-def _outcomes(tagger: Tagger, gold: Sequence[Sentence], lossless: bool) -> dict[str, Outcome]:
+class _Tested(NamedTuple):
+    outcomes: dict[str, Outcome]  # by measure
+    by_another_label: int  # words whose right lemma came from a label that is not the gold one
+
+
+def _test(tagger: Tagger, gold: Sequence[Sentence], lossless: bool) -> _Tested:
     """The label is the likeliest of all, as in the paper. The lemma comes from the likeliest that fits."""
     lemmas = [normalized(form) for sentence in gold for form in sentence.forms]
-    labels, seen = [""] * len(lemmas), [bool(tagger.has_seen(form)) for form in lemmas]
+    labels, used, seen = [""] * len(lemmas), [""] * len(lemmas), [bool(tagger.has_seen(form)) for form in lemmas]
     for word, form, scores in tagger.scores([sentence.forms for sentence in gold]):
         labels[word] = tagger.labels[scores[0].argmax()]
-        lemmas[word] = next((fit.lemma for fit in tagger.fits(form, scores[0])), form)
+        for fit in tagger.fits(form, scores[0])[:1]:
+            lemmas[word], used[word] = fit.lemma, tagger.labels[fit.label]
 
     def labelled(sentence: Sentence) -> Sentence:
-        own = [
-            lemma and edit_script(normalized(form), normalized(lemma), tagger.scheme, lossless=lossless)
-            for form, lemma in zip(sentence.forms, sentence.lemmas, strict=True)
-        ]
-        return Sentence(sentence.line, sentence.format, forms=sentence.forms, lemmas=own)
+        pairs = zip(sentence.forms, sentence.lemmas, strict=True)
+        own = [lemma and (label_of(form, lemma, tagger.scheme, lossless) or "none") for form, lemma in pairs]
+        return replace(sentence, lemmas=own)
 
-    return {
-        "label": Outcome(list(map(labelled, gold)), Predictions(labels, seen=seen)),
-        "lemma": Outcome(gold, Predictions(lemmas, seen=seen)),
-    }
+    gold_labels, by_lemma = list(map(labelled, gold)), Outcome(gold, Predictions(lemmas, seen=seen))
+    is_other = ~Outcome(gold_labels, Predictions(used)).words
+    outcomes = {"label": Outcome(gold_labels, Predictions(labels, seen=seen)), "lemma": by_lemma}
+    return _Tested(outcomes, int((by_lemma.words & is_other).sum()))
 
 
-def _scores(outcomes: dict[str, Outcome]) -> dict[str, Any]:
+def _scores(tested: _Tested) -> dict[str, Any]:
     scores: dict[str, Any] = {
         measure: {key: value for key, value in outcome.scores(0).items() if key.startswith(_SUBSETS)}
-        for measure, outcome in outcomes.items()
+        for measure, outcome in tested.outcomes.items()
     }
-    return scores | {"right_by_another_label": int(np.sum(outcomes["lemma"].words & ~outcomes["label"].words))}
+    return scores | {"right_by_another_label": tested.by_another_label}
 
 
 def measure(study: Study, systems: Sequence[str], sets: Mapping[str, Sequence[Sentence]]) -> dict[str, Any]:
@@ -53,7 +56,7 @@ def measure(study: Study, systems: Sequence[str], sets: Mapping[str, Sequence[Se
     for system in systems:
         runs = study.finished(system)
         settings, tagger = runs[0]["settings"], Tagger.load(study.model_folder(system), study.device)
-        outcomes[system] = {name: _outcomes(tagger, gold, settings["lossless"]) for name, gold in sets.items()}
+        outcomes[system] = {name: _test(tagger, gold, settings["lossless"]) for name, gold in sets.items()}
         results.append(
             {
                 "system": system,
@@ -70,7 +73,7 @@ def measure(study: Study, systems: Sequence[str], sets: Mapping[str, Sequence[Se
     tests = [
         {"first": first, "second": second, "set": name, "measure": kind}
         | {
-            unit: mcnemar(*(getattr(outcomes[system][name][kind], unit) for system in (first, second)))
+            unit: mcnemar(*(getattr(outcomes[system][name].outcomes[kind], unit) for system in (first, second)))
             for unit in ("words", "sentences")
         }
         for first, second in itertools.combinations(systems, 2)

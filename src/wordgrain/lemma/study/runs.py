@@ -13,6 +13,7 @@ from wordgrain.files import fingerprint, parse_json, read_bytes, write_json
 from wordgrain.lemma import storage
 from wordgrain.lemma.conventions import learn_conventions
 from wordgrain.lemma.neural import training
+from wordgrain.lemma.neural.encoder import load_tokenizers
 from wordgrain.lemma.settings import Settings
 from wordgrain.lemma.training import remove_checkpoints
 from wordgrain.lemma.treebank import pairs_of
@@ -30,14 +31,31 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
 }
 
 
+def without_own_method(settings: Settings) -> Settings:
+    """Naming the backbone's own method is no new system. This also finds a wrong backbone before any training."""
+    return (
+        replace(settings, method=None) if load_tokenizers(settings.backbone)[0].method == settings.method else settings
+    )
+
+
 def settings_of(base: Settings, grid: dict[str, list[Any]]) -> list[Settings]:
     return [replace(base, **dict(zip(grid, values, strict=True))) for values in itertools.product(*grid.values())]
 
 
 def system_name(settings: Settings) -> str:
-    """Runs of one name compete: they differ only in the grid's settings and the seed."""
+    """Runs of one name compete: they differ only in the grid's settings."""
     parts = [settings.backbone, settings.scheme, settings.method, None if settings.lossless else "published"]
+    parts += [f"seed-{settings.seed}"] * bool(settings.seed)
     return "-".join(re.sub(r"[^\w.-]+", "-", part).strip(".-") for part in parts if part)
+
+
+def _read_run(path: Path) -> dict[str, Any]:
+    match run := parse_json(read_bytes(path), str(path)):
+        case {"settings": dict(settings), "dev": {"accuracy": float(), "loss": float()}} if (
+            settings.keys() == vars(Settings()).keys()
+        ):
+            return run
+    raise WordgrainError(f"{path}: not the record of a run; delete it, and the run is done again")
 
 
 @dataclass
@@ -61,7 +79,7 @@ class Study:
 
     def finished(self, system: str) -> list[dict[str, Any]]:
         """Each run's settings, its best `dev` scores and those of all its epochs. The best run is first."""
-        runs = [parse_json(read_bytes(path), str(path)) for path in sorted(self._runs_of(system).glob("*.json"))]
+        runs = list(map(_read_run, sorted(self._runs_of(system).glob("*.json"))))
         return sorted(runs, key=lambda run: training.merit(run["dev"]), reverse=True)
 
     def _runs_of(self, system: str) -> Path:

@@ -30,6 +30,7 @@ from wordgrain.subword.kernels.state import (
     SPACES,
     SURROGATE,
     TOKEN_SHIFT,
+    WITH_SPANS,
     WITH_TEMPLATE,
     Encoder,
     Segmenter,
@@ -239,7 +240,7 @@ def encode(encoder: Encoder, work: Work, string: int, flags: int, ids: int) -> i
     """Return the length of the output, or a request or a fault. One entry serves two uses, to be compiled once.
 
     With no `string`, it encodes the parts in `work` and lets other threads run. With a small one, it appends
-    that string's ids to the list `ids`, and keeps the lock: threads can then share one `work`.
+    that string's output to the list `ids`, and keeps the lock: threads can then share one `work`.
     """
     if string == 0:
         thread = objects.unlock()
@@ -249,6 +250,7 @@ def encode(encoder: Encoder, work: Work, string: int, flags: int, ids: int) -> i
     if not _describe(work.parts, 0, string, flags) or work.parts[1] > SMALL_TEXT:
         return NEEDS_SCRATCH
     work.part = work.position = work.count = 0
+    work.tracking = flags & WITH_SPANS != 0
     count = _encode_parts(encoder, work)
     _list_ids(work, count, ids)
     return count

@@ -27,6 +27,7 @@ EACH_SYMBOL, EACH_RUN, WHOLE_PRETOKEN = range(3)
 
 # Flags of a part of a document. Above them stands 1 + the id, if the part is an added token.
 OPENS, CLOSES, WITH_TEMPLATE, IS_PRETOKEN, CONTINUES = 1, 2, 4, 8, 16
+WITH_SPANS = 32  # of a small text: whether to track
 TOKEN_SHIFT = 8
 PART_SIZE = 4  # address, length, storage, flags
 
@@ -162,7 +163,7 @@ class Work(Struct):
     second_best: F64
     fault: int  # the symbol at a dead end, or the index of a surrogate
 
-    numbers: I64  # by token: its id as a Python object, once there is one
+    numbers: I64  # each id or offset as a Python object, once there is one
     number_list: int  # a Python list that keeps those alive
 
     record: Bytes
