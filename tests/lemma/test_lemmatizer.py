@@ -43,6 +43,15 @@ def test_forms_that_python_stores_alike_stay_apart(english):
     assert list(map(str.lower, english.lemmatize(forms))) == list(map(str.lower, forms))
 
 
+def test_accents_that_the_lemmas_leave_out_are_learned():
+    def accented(word):
+        return word[:2].replace("e", "ë") + word[2:3].replace("b", "b\u0301") + word[3:]
+
+    sentences = [[(accented(form), lemma) for form, lemma in one] for one in invented_language(300, 0)]
+    model = Lemmatizer.train([*sentences, [("café", "café")]])
+    assert model.lemmatize(["mi", "balub\u0301ëok", "café", "\u0301"]) == ["mi", "balube", "café", "\u0301"]
+
+
 def test_it_learns_suffixes_prefixes_and_context(saved):
     sentences = invented_language(100, 1)
     lemmas = Lemmatizer.load(saved).lemmatize_batch([[form for form, _ in sentence] for sentence in sentences])

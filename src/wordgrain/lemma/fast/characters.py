@@ -18,6 +18,7 @@ TABLE_SIZE = 0x20000  # Past this, nothing has case.
 _LOWER, _UPPER, _PLAIN, _FIELD = 0, 18, 36, (1 << 18) - 1
 IS_LETTER, IS_DIGIT, MAY_COMPOSE = 1 << 54, 1 << 55, 1 << 56
 
+DROPPED = "\uffff"  # the plain form of a character that is left out
 _VARIANTS = {"'": "’‘‚‛ʼ′´", '"': "“”„‟«»″", "-": "‐‑‒–—―−"}
 PLAIN_FORMS = {variant: plain for plain, variants in _VARIANTS.items() for variant in variants}
 PLAIN_FORMS |= {chr(0xFEE0 + point): chr(point) for point in range(0x21, 0x7F)}  # full width
@@ -92,3 +93,28 @@ def learn_plain_forms(pairs: Mapping[tuple[str, str], int]) -> dict[str, str]:
         for variant in PLAIN_FORMS.keys() & set(form + lemma) if not (form + lemma).isascii() else ():
             kept[variant] += count if variant in lemma else -count
     return {variant: plain for variant, plain in PLAIN_FORMS.items() if kept[variant] <= 0}
+
+
+def learn_dropped_accents(pairs: Mapping[tuple[str, str], int]) -> dict[str, str]:
+    """Accents that lemmas nearly always leave out, as those of some Russian treebanks do with stress marks."""
+    dropped, kept, met = Counter[str](), Counter[str](), Counter[str]()
+    for form, lemma in ((form.lower(), lemma.lower()) for form, lemma in pairs if not form.isascii()):
+        for at, character in enumerate(form):
+            if (bare := _without_accent(character)) != character:
+                met[character] += 1
+                kept[character] += character in lemma
+                dropped[character] += lemma.startswith(form[:at] + bare + form[at + 1 : at + 2])
+    found = [one for one, count in met.items() if dropped[one] >= max(20, count / 2) and kept[one] <= count / 20]
+    cases = (case for one in found for case in (one, one.upper()) if len(case) == 1 and ord(case) < TABLE_SIZE)
+    return {case: _without_accent(case) or DROPPED for case in cases}
+
+
+@functools.cache
+def _without_accent(character: str) -> str:
+    first, *others = unicodedata.normalize("NFD", character)
+    return "" if unicodedata.combining(first) else first if all(map(unicodedata.combining, others)) else character
+
+
+def plain_spelling(plain_forms: Mapping[str, str]) -> dict[int, str]:
+    """For `str.translate`."""
+    return {ord(variant): plain.replace(DROPPED, "") for variant, plain in plain_forms.items()}

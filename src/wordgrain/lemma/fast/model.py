@@ -15,7 +15,7 @@ from wordgrain.jit.memory import F32, I8, I32, I64, U32, aligned_zeros, element_
 from wordgrain.jit.utf8 import CODE_POINTS
 from wordgrain.jit.vectors import WIDTH
 from wordgrain.lemma.fast import state
-from wordgrain.lemma.fast.characters import TABLE_SIZE, character_table
+from wordgrain.lemma.fast.characters import TABLE_SIZE, character_table, plain_spelling
 from wordgrain.lemma.fast.lexicon import NODE_SIZE, fill_lexicon
 from wordgrain.lemma.fast.network import FIRST_ROW
 from wordgrain.subword.alphabet import bounds_of, code_points
@@ -77,8 +77,10 @@ class WordList:
     plain_forms: U32  # rows of a variant and its plain form
 
     def characters(self) -> I64:
-        mappings = ({chr(old): chr(new) for old, new in rows.tolist()} for rows in (self.lower_cases, self.plain_forms))
-        return character_table(*mappings)
+        return character_table(_as_mapping(self.lower_cases), _as_mapping(self.plain_forms))
+
+    def plain_spelling(self) -> dict[int, str]:
+        return plain_spelling(_as_mapping(self.plain_forms))
 
     def commonest_forms(self, count: int) -> list[str]:
         text, bounds = self.form_text.tobytes().decode("utf-32-le"), _bounds(self.form_lengths)
@@ -146,6 +148,10 @@ class Network:
             and _within(self.fixed_rows, -1e6, 1e6)
             and _within(self.scales, 0, 1e6)
         )
+
+
+def _as_mapping(rows: U32) -> dict[str, str]:
+    return {chr(old): chr(new) for old, new in rows.tolist()}
 
 
 def _bounds(lengths: I32) -> I64:

@@ -11,7 +11,7 @@ from wordgrain.jit.machine import copy, prefetch
 from wordgrain.jit.memory import F32, F64, I8, I64, U32, Struct
 from wordgrain.jit.strings import NOT_A_STRING, bytes_at, character_at, inspect_string
 from wordgrain.jit.vectors import WIDTH, add_row, clear_row, dot
-from wordgrain.lemma.fast.characters import MAY_COMPOSE, has_flag, plain
+from wordgrain.lemma.fast.characters import DROPPED, MAY_COMPOSE, has_flag, plain
 from wordgrain.lemma.fast.context import describe_context, describe_in_context, style_of
 from wordgrain.lemma.fast.features import analyse, candidate_text, look_up_form
 from wordgrain.lemma.fast.network import (
@@ -48,6 +48,7 @@ STRING, HIDDEN_AT, CLASSES_AT, CONTENDER_SIZE = 0, 1, 2, 8
 WORDS_AHEAD, PLACES = 32, DEEP_CONTEXT + MAX_CANDIDATES * WIDE_CONTEXT
 # The context never makes up for a lead this large.
 _DECISIVE = 6.0
+_DROPPED = ord(DROPPED)
 
 
 class Ranker(Struct):
@@ -157,12 +158,13 @@ def _score_alone(ranker: Ranker, cache: FormCache) -> int:
 def _read_word(lexicon: Lexicon, word: U32, string: int) -> tuple[int, bool]:
     """Copy a string in its plain form. Return its length, and whether it might not be in NFC."""
     address, length, storage = inspect_string(string)
-    may_compose = False
+    count, may_compose = 0, False
     for index in range(min(length, len(word))):
         point = character_at(address, length, storage, index)
-        word[index] = plain(lexicon.characters, point)
+        word[count] = plain(lexicon.characters, point)
+        count += word[count] != _DROPPED
         may_compose |= has_flag(lexicon.characters, point, MAY_COMPOSE)
-    return length, may_compose and length <= 4 * MAX_WORD
+    return length if length > MAX_WORD else count, may_compose and length <= 4 * MAX_WORD
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Training a fast model."""
 
+import functools
 import math
 import unicodedata
 from collections import Counter
@@ -12,7 +13,7 @@ import numpy as np
 from wordgrain.jit.memory import F32, I8, I64, aligned_zeros
 from wordgrain.jit.vectors import WIDTH
 from wordgrain.lemma.fast import fitting, state
-from wordgrain.lemma.fast.characters import learn_lower_cases, learn_plain_forms
+from wordgrain.lemma.fast.characters import learn_dropped_accents, learn_lower_cases, learn_plain_forms, plain_spelling
 from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.fast.model import Network, WordList, new_analysis, pack_words
 from wordgrain.lemma.fast.network import BIAS_ROW, FIRST_ROW, GATE_ROW
@@ -44,9 +45,11 @@ def _count_pairs(sentences: Sequence[Sentence]) -> Counter[tuple[str, str]]:
     )
 
 
-def _rewritten(sentences: Sequence[Sentence], rewrite: Callable[[str], str]) -> list[Sentence]:
-    distinct = {pair for sentence in sentences for pair in sentence}
-    new = {(form, lemma): (rewrite(form), lemma and rewrite(lemma)) for form, lemma in distinct}
+def _rewritten(sentences: Sequence[Sentence], rewrite: Callable[[str, str], tuple[str, str]]) -> list[Sentence]:
+    new = {}
+    for form, lemma in {pair for sentence in sentences for pair in sentence}:
+        new_form, new_lemma = rewrite(form, lemma or "")
+        new[form, lemma] = new_form, lemma and new_lemma
     return [[new[pair] for pair in sentence] for sentence in sentences]
 
 
@@ -164,11 +167,16 @@ def train(
     sentences: Sequence[Sentence], dev: Sequence[Sentence], epochs: int, seed: int, report: Callable[[float], None]
 ) -> FastEngine:
     """`report` is told the share that is done. A lemma of None leaves its word unlabelled."""
-    sentences = _rewritten(sentences, lambda text: unicodedata.normalize("NFC", text))
+    nfc = functools.partial(unicodedata.normalize, "NFC")
+    sentences = _rewritten(sentences, lambda form, lemma: (nfc(form), nfc(lemma)))
     pairs = _count_pairs(sentences)
     lower_cases, plain_forms = learn_lower_cases(pairs), learn_plain_forms(pairs)
-    plain = str.maketrans(plain_forms)
-    sentences = _rewritten(sentences, lambda text: text.translate(plain))
+    in_lemmas = plain_spelling(plain_forms)
+    plain_forms |= learn_dropped_accents(pairs)
+    in_forms = plain_spelling(plain_forms)
+    sentences = _rewritten(
+        sentences, lambda form, lemma: (form.translate(in_forms) or form, lemma.translate(in_lemmas))
+    )
     words, ordered = make_word_list(_count_pairs(sentences), lower_cases, plain_forms)
     cuts = [len(sentences) * part // _PARTS for part in range(_PARTS + 1)]
     parts = [sentences[start:end] for start, end in pairwise(cuts) if end > start]

@@ -29,6 +29,7 @@ FEATURES = {
     "not_proposed": 0.0,
     "pieces": 0.0,
     "one_piece": 0.0,
+    "piece_scores": 0.0,
 }
 _PRIOR = np.array([list(FEATURES.values())] * 2)  # for unseen forms, and for seen ones
 _STIFFNESS = 5.0
@@ -109,17 +110,25 @@ class Hybrid(RankingEngine):
     def known_words(self) -> frozenset[str]:
         return self._fast.known_words()
 
+    def _familiarity(self, lemmas: list[str]) -> list[np.ndarray]:
+        """The backbone's vocabulary comes from a large corpus, so a real word tends to be a few common pieces."""
+        tokenizer = self._tagger.encoder.running_tokenizer
+        batch, scores = windows.encode(tokenizer, lemmas), tokenizer.vocabulary.scores
+        # A vocabulary without scores is roughly in order of frequency, and Zipf's law gives them.
+        own = -np.log(batch.ids + 10.0) if scores is None else scores[batch.ids]
+        pieces = np.diff(batch.starts)
+        return [pieces, pieces == 1, np.diff(np.r_[0, np.cumsum(own)][batch.starts]) / 5]
+
     def _choices(self, sentences: list[list[str]]) -> _Choices:
         rankings = self._fast.rank(sentences)
-        evidence = {}
+        evidence, plain = {}, self._fast.words.plain_spelling()
         for word, form, scores in self._tagger.scores(sentences):
-            votes = ([fit[1:] for fit in self._tagger.fits(form, own)] for own in scores)
+            fits = (self._tagger.fits(form, own) for own in scores)
+            votes = ([(fit.lemma.translate(plain) or fit.lemma, fit.probability) for fit in own] for own in fits)
             evidence[word] = _evidence(rankings[word].candidates, *votes)
         rows = [evidence.get(word) or _evidence(one.candidates, [], []) for word, one in enumerate(rankings)]
         lemmas = [lemma for own in rows for lemma in own]
-        # The backbone's vocabulary comes from a large corpus, so a real word tends to need few of its pieces.
-        pieces = np.diff(windows.encode(self._tagger.encoder.running_tokenizer, lemmas).starts)
-        features = np.column_stack([[row for own in rows for row in own.values()], pieces, pieces == 1])
+        features = np.column_stack([[row for own in rows for row in own.values()], *self._familiarity(lemmas)])
         return _Choices(lemmas, features, np.cumsum([0, *map(len, rows)]), [bool(one.seen) for one in rankings])
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
