@@ -27,6 +27,14 @@ $(VENV)/.product: pyproject.toml
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.benchmark: $(VENV)/.%: $(VENV)/.product
-	$(BIN)/pip install --quiet --editable ".[report,sentencepiece]" --group $*
+$(VENV)/.test: $(VENV)/.product
+	$(BIN)/pip install --quiet --editable ".[arrow,dask,neural,report,sentencepiece,spacy]" --group test
+	touch $@
+
+$(VENV)/.lint: $(VENV)/.product
+	$(BIN)/pip install --quiet --editable ".[report,sentencepiece]" --group lint
+	touch $@
+
+$(VENV)/.benchmark: $(VENV)/.test
+	$(BIN)/pip install --quiet --group benchmark
 	touch $@

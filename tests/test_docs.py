@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from resources import real_vocabulary
+from resources import hub_model, real_vocabulary
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,6 +23,8 @@ def test_python_examples(page, tmp_path, monkeypatch):
     assert "assert " in code
     if "openai-community/gpt2" in code:
         real_vocabulary("gpt2")
+    for name in re.findall(r'"(distilbert/[\w-]+)"', code):
+        hub_model(name)
     monkeypatch.chdir(tmp_path)
     exec(compile(code, page.name, "exec"), {})
 

@@ -228,4 +228,5 @@ def write_bytes(path: PathLike, data: bytes) -> None:
 
 
 def write_json(path: PathLike, value: object, *, indent: int | None = None) -> None:
-    write_bytes(path, (json.dumps(value, ensure_ascii=False, indent=indent) + "\n").encode())
+    """A lone surrogate is written as JSON's escape for it."""
+    write_bytes(path, (json.dumps(value, ensure_ascii=False, indent=indent) + "\n").encode(errors="backslashreplace"))

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 import tiny
 
-from wordgrain import Tokenizer
+from wordgrain import Tokenizer, __version__
 
 TEXT = "The naïve 🦉\r\n\n  two\u2028lines\x0c<|endoftext|>\nno last newline"
 LINES = ["The naïve 🦉\r\n", "\n", "  two\u2028lines\x0c<|endoftext|>\n", "no last newline"]
@@ -28,6 +29,7 @@ def test_formats_agree_with_python(command):
     command("tokenize in.jsonl.gz -o out.jsonl")
     rows = list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
     assert rows == [{"n": 1, "text": "cats", "ids": tokenizer.encode("cats")}, {"n": 2, "text": "", "ids": []}]
+    assert '"text": "cats", "again": "cats"' in command("detokenize out.jsonl --format jsonl --field again")
     assert command("detokenize out.jsonl --format jsonl") == '{"n": 1, "text": "cats"}\n{"n": 2, "text": ""}\n'
 
 
@@ -75,6 +77,13 @@ def test_help_loads_no_numba():
     )
     assert "tokenize" in imports.stdout
     assert "numba" not in imports.stderr
+
+
+def test_the_version_and_shell_completion(command):
+    assert command("--version") == f"wordgrain {__version__}\n"
+    asked = {"_WORDGRAIN_COMPLETE": "complete_bash", "COMP_WORDS": "wordgrain lemma st", "COMP_CWORD": "2"}
+    done = subprocess.run([sys.executable, "-m", "wordgrain"], env=os.environ | asked, capture_output=True, text=True)
+    assert done.stdout == "study\n"
 
 
 def test_a_closed_pipe_ends_quietly(tmp_path):

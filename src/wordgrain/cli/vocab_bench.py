@@ -41,6 +41,7 @@ def run(
     dropout: Annotated[float, Option(min=0, max=1, help="The rate for the method dropout.")] = 0.1,
     fit: options.Fit = None,
     pattern: options.Pattern = None,
+    revision: options.Revision = None,
     field: options.Field = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
@@ -65,7 +66,7 @@ def run(
         seed=seed,
         field=field,
         encoding=encoding,
-    ).run(vocabularies, methods=method, dropout=dropout, fit=fit, pattern=pattern, verbose=True)
+    ).run(vocabularies, methods=method, dropout=dropout, fit=fit, pattern=pattern, revision=revision, verbose=True)
     if report is not None:
         write_bytes(report, to_html(results).encode())
     if format == "table":

@@ -156,6 +156,7 @@ class Benchmark:
         dropout: float = DEFAULT_DROPOUT,
         fit: PathLike | None = None,
         pattern: str | None = None,
+        revision: str | None = None,
         verbose: bool = False,
     ) -> Results:
         """Score each vocabulary under every one of `methods` that it supports; by default, under all.
@@ -166,7 +167,7 @@ class Benchmark:
         sources = vocabularies if isinstance(vocabularies, Mapping) else _named(_listed(vocabularies))
         subjects = {}
         for name, source in sources.items():
-            tokenizer = source if isinstance(source, Tokenizer) else _load(source, pattern)
+            tokenizer = source if isinstance(source, Tokenizer) else _load(source, pattern, revision)
             if fit is not None and "likelihood" in wanted and "likelihood" not in tokenizer.methods:
                 tokenizer = tokenizer.fit(read_texts([fit], self._options))
             own = [method for method in tokenizer.methods if method in wanted]
@@ -191,14 +192,14 @@ class Benchmark:
         return results
 
 
-def _load(source: PathLike, pattern: str | None) -> Tokenizer:
+def _load(source: PathLike, pattern: str | None, revision: str | None) -> Tokenizer:
     """The pattern is for the rank files among the vocabularies."""
     try:
-        return Tokenizer.load(source)
+        return Tokenizer.load(source, revision=revision)
     except WordgrainError:
         if pattern is None:
             raise
-        return Tokenizer.load(source, pattern=pattern)
+        return Tokenizer.load(source, revision=revision, pattern=pattern)
 
 
 def benchmark(

@@ -64,6 +64,7 @@ class Vocabulary:
 
     def __post_init__(self) -> None:
         check_size(len(self.pieces))
+        "".join([*self.pieces, self.continuation, self.end_marker]).encode()  # Raises unless all are valid text.
         longest = max(self.pieces, key=len, default="")
         if not longest:
             raise WordgrainError("the vocabulary has no tokens")
