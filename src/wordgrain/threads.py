@@ -20,18 +20,11 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
-def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Give each item a thread. No pool outlives the call, so a forked process inherits none."""
-    if len(items) <= 1:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(len(items) - 1) as pool:
-        others = pool.map(function, items[1:])
-        return [function(items[0]), *others]
-
-
-def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Work through the items on all cores, and give the results in order."""
-    pool = ThreadPoolExecutor(thread_count(None))
+def map_on_cores(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
+) -> Iterator[Result]:
+    """Give the results in order. No pool outlives the call, so a forked process inherits none."""
+    pool = ThreadPoolExecutor(thread_count(threads))
     try:
         yield from pool.map(function, items)
     finally:

@@ -1,7 +1,7 @@
 """Running the kernels over texts, for one pipeline and one method."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -15,14 +15,14 @@ from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE
 from wordgrain.subword.pipeline import Family, Pipeline
 from wordgrain.subword.planning import Plan, describe, surrogate_error
 from wordgrain.subword.unicode_tables import character_classes
-from wordgrain.subword.workspace import Workspace
-from wordgrain.threads import map_threads
+from wordgrain.subword.workspace import Workspace, grown
+from wordgrain.threads import map_on_cores
 
 # The cache's ceiling: 32 bytes an entry, and 4 for each number in the spill area.
 CACHE_ENTRIES = 1 << 20
 CACHE_SPILL = 1 << 23
-# With less text than this for each, starting threads costs more than it saves.
-_CHARACTERS_PER_THREAD = 100_000
+# In characters. With less, starting threads costs more than it saves.
+_SMALLEST_SHARE, _LARGEST_SHARE = 100_000, 500_000
 
 
 class Engine:
@@ -111,7 +111,12 @@ class Engine:
             self._idle.append(workspace)
             return out, count, starts[parts[:-1] - parts[0]]
 
-        out, starts = _join(map_threads(encode_share, _shares(plan, threads)))
+        if len(shares := _shares(plan, threads)) == 1:
+            out, count, starts = encode_share(shares[0])
+        else:
+            out, count, starts = _join(map_on_cores(encode_share, shares, threads), int(plan.parts[:, 1].sum()))
+        out.resize(count, refcheck=False)  # Shrinks in place.
+        starts = np.append(starts, count)
         if not tracking:
             return Batch(out, starts)
         triples = out.reshape(-1, 3)
@@ -149,30 +154,22 @@ def _assign(workspace: Workspace, parts: I64, tracking: bool, seed: int, documen
 
 
 def _shares(plan: Plan, threads: int) -> list[tuple[int, int]]:
-    """Runs of texts of about equal length, one for each thread."""
+    """Runs of texts of about equal length. Texts differ in cost, so each thread should get several."""
     texts = len(plan.first_parts) - 1
     if threads == 1 or texts < 2:
         return [(0, texts)]
     ends = np.cumsum(plan.parts[:, 1])[plan.first_parts[1:] - 1]
-    threads = max(1, min(threads, int(ends[-1]) // _CHARACTERS_PER_THREAD))
-    cuts = np.searchsorted(ends, np.arange(1, threads) * ends[-1] // threads, "right").tolist()
+    size = min(max(int(ends[-1]) // (2 * threads), _SMALLEST_SHARE), _LARGEST_SHARE)
+    cuts = np.searchsorted(ends, np.arange(size, ends[-1] - size // 2, size), "right").tolist()
     return list(pairwise(sorted({0, *cuts, texts})))
 
 
-def _join(shares: list[tuple[U32, int, I64]]) -> tuple[U32, I64]:
-    """The first buffer usually has room for all, and fresh memory costs more than the copying."""
-    bounds = np.cumsum([0, *(count for _, count, _ in shares)])
-    starts = np.concatenate([*(own + base for (_, _, own), base in zip(shares, bounds, strict=False)), bounds[-1:]])
-    joined = shares[0][0] if len(shares[0][0]) >= bounds[-1] else np.empty(bounds[-1], np.uint32)
-    moves = [
-        (target, source)
-        for (out, count, _), base in zip(shares, bounds, strict=False)
-        if out is not joined
-        for target, source in zip(
-            np.array_split(joined[base : base + count], 2), np.array_split(out[:count], 2), strict=True
-        )
-    ]
-    map_threads(lambda move: np.copyto(*move), moves)
-    del moves
-    joined.resize(bounds[-1], refcheck=False)  # Shrinks in place.
-    return joined, starts
+def _join(shares: Iterable[tuple[U32, int, I64]], expected: int) -> tuple[U32, int, I64]:
+    """Each share is copied as it comes, so the next can reuse its memory. Fresh pages cost more than copying."""
+    joined, size, starts = np.empty(expected, np.uint32), 0, []
+    for out, count, own in shares:
+        joined = joined if size + count <= len(joined) else grown(joined, size, size + count)
+        joined[size : size + count] = out[:count]
+        starts.append(own + size)
+        size += count
+    return joined, size, np.concatenate(starts)

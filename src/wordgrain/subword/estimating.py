@@ -9,7 +9,7 @@ from wordgrain.jit.memory import F64, I64
 from wordgrain.subword.alphabet import Packed, pack
 from wordgrain.subword.kernels.lattice import LONGEST_WORD, Lattice, best_paths, expect_counts, find_edges
 from wordgrain.subword.kernels.state import Lexicon
-from wordgrain.threads import map_threads
+from wordgrain.threads import map_on_cores
 
 _FIT_ROUNDS = 10
 # Added to every count, so that a token which the corpus lacks stays possible.
@@ -41,7 +41,7 @@ def expected_counts(lattice: Lattice, scores: F64) -> F64:
         expect_counts(lattice, *share, by_edge, counts, np.empty(2 * longest + 2))
         return counts[1:]
 
-    return np.sum(map_threads(count_share, _word_shares(lattice)), axis=0)
+    return np.sum(list(map_on_cores(count_share, _word_shares(lattice))), axis=0)
 
 
 def best_scores(lattice: Lattice, scores: F64, *, may_be_whole: bool = True) -> tuple[F64, I64]:

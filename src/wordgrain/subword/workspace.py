@@ -63,7 +63,7 @@ class Workspace:
         while True:
             status = driver.encode.raw(self._encoder.address, work.address, 0, 0, 0)
             if status == state.NEEDS_OUTPUT:
-                work.out = _grown(work.out, work.count, work.needed)
+                work.out = grown(work.out, work.count, work.needed)
             elif status == state.NEEDS_SCRATCH and work.position == 0:
                 work.text = np.empty(work.needed, np.uint8)
             elif status == state.NEEDS_SCRATCH:
@@ -72,8 +72,8 @@ class Workspace:
                 self._supply_normalized()
             elif status == state.NEEDS_RECORD:
                 used = int(work.record_ends[work.recorded])
-                work.record = _grown(work.record, used, used + work.needed)
-                work.record_ends = _grown(work.record_ends, work.recorded + 1, work.recorded + 2)
+                work.record = grown(work.record, used, used + work.needed)
+                work.record_ends = grown(work.record_ends, work.recorded + 1, work.recorded + 2)
             else:
                 return min(status, state.DONE)
 
@@ -99,9 +99,9 @@ class Workspace:
         return out, count
 
 
-def _grown(array: np.ndarray, used: int, needed: int) -> np.ndarray:
+def grown(array: np.ndarray, used: int, needed: int) -> np.ndarray:
     if 2 * needed <= len(array):
         return array
-    grown = np.empty(2 * needed, array.dtype)
-    grown[:used] = array[:used]
-    return grown
+    larger = np.empty(2 * needed, array.dtype)
+    larger[:used] = array[:used]
+    return larger
