@@ -111,7 +111,7 @@ def learn_dropped_accents(pairs: Mapping[tuple[str, str], int]) -> dict[str, str
 
 @functools.cache
 def _without_accent(character: str) -> str:
-    first, *others = unicodedata.normalize("NFD", character)
+    first, *others = list(unicodedata.normalize("NFD", character))
     return "" if unicodedata.combining(first) else first if all(map(unicodedata.combining, others)) else character
 
 
