@@ -45,7 +45,7 @@ def test_forms_that_python_stores_alike_stay_apart(english):
 
 def test_accents_that_the_lemmas_leave_out_are_learned():
     def accented(word):
-        return word[:2].replace("e", "ë") + word[2:3].replace("b", "b\u0301") + word[3:]
+        return word.replace("e", "ë").replace("b", "b\u0301") if word.endswith("ok") else word
 
     sentences = [[(accented(form), lemma) for form, lemma in one] for one in invented_language(300, 0)]
     model = Lemmatizer.train([*sentences, [("café", "café")]])

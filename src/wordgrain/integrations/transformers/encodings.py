@@ -16,6 +16,10 @@ from wordgrain.subword.pipeline import library_parts
 from wordgrain.subword.tokenizer import Tokenizer
 
 
+def _blanks(text: str) -> tuple[int, int]:
+    return len(text) - len(text.lstrip()), len(text) - len(text.rstrip())
+
+
 class Encoded:
     """`texts` are strings or, with `are_words`, lists of words. Text i has the ids from `starts[i]` on."""
 
@@ -44,9 +48,10 @@ class Encoded:
         if not steps or not len(self.ids):
             return self._spans
         tokens, inverse = np.unique(self.ids, return_inverse=True)
-        pieces = [self._tokenizer.vocabulary.pieces[token].replace("Ġ", " ") for token in tokens]
-        blanks = np.array([[len(one) - len(one.lstrip()), len(one) - len(one.rstrip())] for one in pieces])[inverse]
-        starts, ends = self._spans.T
+        vocabulary, (starts, ends) = self._tokenizer.vocabulary, self._spans.T
+        blanks = np.array([_blanks(vocabulary.pieces[token].replace("Ġ", " ")) for token in tokens])[inverse]
+        for at in np.flatnonzero(np.isin(self.ids, [one.id for one in vocabulary.added if one.lstrip or one.rstrip])):
+            blanks[at] = _blanks(self._strings[self._bounds.searchsorted(at, "right") - 1][starts[at] : ends[at]])
         blanks[:, 0] *= ~(steps[0]["add_prefix_space"] & (starts == 0) & (blanks[:, 0] == 1))
         starts = np.minimum(starts + blanks[:, 0], ends)
         return np.stack([starts, np.where(ends >= blanks[:, 1], np.maximum(ends - blanks[:, 1], starts), ends)], axis=1)
