@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from wordgrain.errors import WordgrainError, import_extra
+from wordgrain.jit.lines import PADDING, count_newlines
 from wordgrain.jit.memory import I64
 from wordgrain.texts import PackedTexts
 
 pa = import_extra("pyarrow", "arrow")
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
 
 
 def texts_of(column: Any) -> PackedTexts:
@@ -20,14 +22,29 @@ def texts_of(column: Any) -> PackedTexts:
     try:
         column = column.cast(pa.large_string())
         column = column.fill_null("") if column.null_count else column  # A null's bytes may be anything.
-        column.validate(full=True)
+        column.validate()
     except pa.ArrowInvalid as error:
-        raise WordgrainError(f"the column is damaged ({error}); write it again as UTF-8") from None
+        raise WordgrainError(f"the column is damaged ({error}); write it again") from None
     _, offsets, data = column.buffers()
     bounds = (
-        np.frombuffer(offsets, np.int64)[column.offset :][: len(column) + 1] if len(column) else np.zeros(1, np.int64)
+        np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset) if len(column) else np.zeros(1, np.int64)
     )
-    return PackedTexts(np.frombuffer(data or b"", np.uint8), bounds)
+    texts = PackedTexts(np.frombuffer(data or b"", np.uint8), bounds)
+    if not _is_sound(texts):
+        raise WordgrainError("the column is damaged, or not UTF-8; write it again")
+    return texts
+
+
+def _is_sound(texts: PackedTexts) -> bool:
+    """Arrow's full validation would add a quarter to the time of encoding text that is not ASCII."""
+    data, bounds = texts.data, texts.bounds
+    if (bounds[1:] < bounds[:-1]).any() or (data[bounds[bounds < bounds[-1]]] & 0xC0 == 0x80).any():
+        return False
+    # The kernel takes the last bytes for padding, so they are checked again in a copy that has some.
+    body = data[bounds[0] : bounds[-1]]
+    tail = body[-2 * PADDING :].tobytes().lstrip(_CONTINUATIONS) + bytes(PADDING)
+    is_body_sound = len(body) <= PADDING or count_newlines(body) >= 0
+    return is_body_sound and count_newlines(np.frombuffer(tail, np.uint8)) >= 0
 
 
 def list_column(values: Any, starts: I64, nulls: Any | None) -> Any:

@@ -51,6 +51,21 @@ def test_lemmas_of_texts_and_of_words():
     assert arrow.lemmatize([["cats"], None], LEMMATIZER) == [["cat"], None]
 
 
+@given(
+    st.lists(
+        st.text(max_size=90).map(str.encode) | st.sampled_from([b"\xc3", b"\xa9", b"\xa9" * 300, b"a" * 130]),
+        max_size=5,
+    )
+)
+def test_a_column_is_refused_exactly_if_some_text_is_not_utf8(texts):
+    column = pa.array(texts, pa.binary()).view(pa.string())
+    if all(text.decode(errors="ignore").encode() == text for text in texts):
+        assert arrow.tokenize(column, TOKENIZER).to_pylist() == ids(map(bytes.decode, texts))
+    else:
+        with pytest.raises(WordgrainError, match="damaged"):
+            arrow.tokenize(column, TOKENIZER)
+
+
 def test_bad_columns():
     broken = pa.Array.from_buffers(pa.string(), 1, [None, pa.py_buffer(np.int32([0, 1])), pa.py_buffer(b"\xf0")])
     for column, message in ((pa.array([1]), "not text"), (broken, "damaged"), ("text", "one string")):
