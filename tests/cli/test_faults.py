@@ -1,5 +1,6 @@
 """Interruptions, full disks, limits and crowds. The commands run as processes of their own."""
 
+import functools
 import multiprocessing
 import random
 import resource
@@ -36,8 +37,10 @@ def test_a_signal_ends_a_busy_kernel_and_spares_the_older_file(tmp_path, number)
     (tmp_path / "out").mkdir()
     (tmp_path / "out/a.ids").write_text("older")
     arguments = ["tokenize", "-v", TOKENIZER, "--method", "dropout", "--dropout", "0.999", "-o", tmp_path / "out/a.ids"]
-    with subprocess.Popen([*PROGRAM, *arguments], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdin.write(b"the" * 3_000_000 + b"\n")  # Hours of work, in one call of the kernel.
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A shell's background jobs ignore it.
+    with subprocess.Popen([*PROGRAM, *arguments], preexec_fn=heed, **pipes) as process:
+        process.stdin.write(b"the" * 3_000_000 + b"\n")  # Minutes of work, in one call of the kernel.
         process.stdin.flush()
         time.sleep(0.3)
         process.send_signal(number)
