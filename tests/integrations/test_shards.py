@@ -123,13 +123,14 @@ def test_outputs_never_replace_inputs_or_each_other(command):
 def test_a_worker_is_killed_in_mid_run(command, cluster):
     write_shards(6, lines=20_000)
     with distributed.Client(cluster, set_as_default=False) as client:
-        victims = list(client.run(os.getpid).values())
+        pids = client.run(os.getpid)
     killed = []
 
     def kill():
-        while len(list(Path("out").glob("*/.*.part"))) < 2 and not finished.is_set():
+        while not list(Path("out").glob("*/.*.part")) and not finished.is_set():
             time.sleep(0.002)
-        os.kill(victims[0], signal.SIGKILL)
+        busiest = max(pids, key=lambda address: len(cluster.scheduler.workers[address].processing))
+        os.kill(pids[busiest], signal.SIGKILL)
         killed.append(not finished.is_set())
 
     finished, killer = threading.Event(), threading.Thread(target=kill)

@@ -20,6 +20,7 @@ def run_on_cluster(address: str, job: Job, shards: Sequence[Shard]) -> Iterator[
         # The model is a task's result, so each worker gets it once. Scattered data would be lost with its worker.
         warnings.filterwarnings("ignore", "Sending large graph")
         loaded = client.submit(pickle.loads, pickle.dumps(job), pure=False)
+        client.replicate(loaded)  # Or else short shards would all go to the one worker that has it.
         futures = client.map(run_shard, [loaded] * len(shards), shards, pure=False)
         owners = dict(zip(futures, shards, strict=True))
         for future in distributed.as_completed(futures, loop=client.loop):
