@@ -27,6 +27,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 STANDARD_STREAM = Path("-")
 MAX_FILE_MIB = 256
 _COMPRESSIONS = {".gz": "gz", ".xz": "xz", ".zst": "zst", ".bz2": "bz2"}
+to_json = json.JSONEncoder(ensure_ascii=False).encode
 _DRAFTS: set[Path] = set()
 _DAMAGE = (EOFError, lzma.LZMAError, zlib.error)
 # Optional decompressors, whose error classes share no base and cannot all be imported.
@@ -112,12 +113,14 @@ def file_digest(path: Path) -> str:
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[PathLike | None]) -> None:
     """An input may be a folder, standard input, or a name that is no file."""
-    for path in filter(None, inputs) if output is not None and (output.is_file() or output.is_dir()) else ():
+    if output is None or not (output.is_file() or output.is_dir()):
+        return
+    for path in filter(None, inputs):
         try:
             status = os.fstat(sys.stdin.fileno()) if Path(path) == STANDARD_STREAM else Path(path).stat()
         except (OSError, ValueError):
             continue
-        if output is not None and os.path.samestat(status, output.stat()):
+        if os.path.samestat(status, output.stat()):
             raise WordgrainError(f"{output}: it is also an input, which would be lost; write elsewhere")
 
 

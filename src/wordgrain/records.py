@@ -10,7 +10,7 @@ import numpy as np
 
 from wordgrain.conllu import read_sentences
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike, parse_json, place
+from wordgrain.files import PathLike, parse_json, place, to_json
 from wordgrain.jit.json_lines import BLANK, read_field
 from wordgrain.lines import line_blocks, rows_of
 from wordgrain.reading import MAX_RECORD_BYTES, InputOptions, expand, too_long
@@ -18,7 +18,6 @@ from wordgrain.tables import Table, open_table
 from wordgrain.texts import PackedTexts
 
 BATCH_CHARACTERS = 1 << 20
-to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass

@@ -9,9 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from wordgrain.files import write_bytes
+from wordgrain.files import to_json, write_bytes
 from wordgrain.reading import format_by_extension
-from wordgrain.records import to_json
 from wordgrain.tables import as_text, format_rows
 
 

@@ -141,8 +141,10 @@ class Lemmatizer:
 
     def _own_lemmas(self, sentences: list[list[str]]) -> Iterator[tuple[int, str]]:
         """The dictionary's, each with its word's number through all the sentences."""
-        for index, form in enumerate(itertools.chain.from_iterable(sentences)) if self._dictionary else ():
-            if self._dictionary and (lemma := self._dictionary.get(form)):
+        if self._dictionary is None:
+            return
+        for index, form in enumerate(itertools.chain.from_iterable(sentences)):
+            if lemma := self._dictionary.get(form):
                 yield index, lemma
 
     def lemmatize_batch(self, sentences: Iterable[Iterable[str]]) -> list[list[str]]:

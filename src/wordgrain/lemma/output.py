@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wordgrain.errors import WordgrainError
-from wordgrain.files import place, writing
+from wordgrain.files import place, to_json, writing
 from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.lemma.splitting import Token
 from wordgrain.reading import InputOptions
-from wordgrain.records import Records, read_records, to_json
+from wordgrain.records import Records, read_records
 from wordgrain.tables import as_text, format_rows
 
 COLUMN = "lemmas"

@@ -90,7 +90,8 @@ class Decoder:
                 except UnicodeDecodeError:
                     text = None
                 if text is None:
-                    text = self.decode_one(ids[starts[len(texts)] : starts[len(texts) + 1]], skip)
+                    own = ids[starts[len(texts)] : starts[len(texts) + 1]]
+                    text = self._decode_generally(own, skip).decode(errors="replace")
                 texts.append(text)
                 start = end if end >= 0 else -1 - end
         return texts

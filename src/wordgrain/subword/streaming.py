@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from wordgrain.errors import TextError, WordgrainError, shown
-from wordgrain.files import extension, writing
+from wordgrain.files import extension, to_json, writing
 from wordgrain.lines import numbered_lines
 from wordgrain.reading import InputOptions, format_by_extension
-from wordgrain.records import Records, read_records, to_json
+from wordgrain.records import Records, read_records
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.decoding import Decoder, Decoding
 from wordgrain.subword.id_files import companions, is_id_file, read_ids, writing_ids

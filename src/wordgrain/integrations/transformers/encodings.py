@@ -10,6 +10,7 @@ import numpy as np
 import tokenizers
 
 from wordgrain.jit.memory import I64
+from wordgrain.subword.alphabet import bounds_of
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.families import members
 from wordgrain.subword.pipeline import library_parts
@@ -31,7 +32,7 @@ class Encoded:
         # The spans are found later, by the same draws. `set_seed` and torch's data loaders seed this generator.
         self._options = {"add_special_tokens": False, "parse_special": parse_special, "seed": random.getrandbits(63)}
         batch = self._encode(offsets=False)
-        self._firsts = np.cumsum([0, *map(len, texts)]) if are_words else np.arange(len(texts) + 1)
+        self._firsts = bounds_of(texts) if are_words else np.arange(len(texts) + 1)
         self.ids, self._bounds, self.starts = batch.ids, batch.starts, batch.starts[self._firsts]
 
     def _encode(self, offsets: bool) -> Batch:

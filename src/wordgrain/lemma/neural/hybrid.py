@@ -16,6 +16,7 @@ from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.tagger import Tagger, normalized
 from wordgrain.lemma.ranking import Ranking, RankingEngine
 from wordgrain.lemma.treebank import Pairs
+from wordgrain.subword.alphabet import bounds_of
 
 WEIGHTS_FILE = "hybrid.json"
 # Each feature, with the weight that it has without dev data and that fitting is drawn back to.
@@ -129,7 +130,7 @@ class Hybrid(RankingEngine):
         rows = [evidence.get(word) or _evidence(one.candidates, [], []) for word, one in enumerate(rankings)]
         lemmas = [lemma for own in rows for lemma in own]
         features = np.column_stack([[row for own in rows for row in own.values()], *self._familiarity(lemmas)])
-        return _Choices(lemmas, features, np.cumsum([0, *map(len, rows)]), [bool(one.seen) for one in rankings])
+        return _Choices(lemmas, features, bounds_of(rows), [bool(one.seen) for one in rankings])
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
         if not any(sentences):
