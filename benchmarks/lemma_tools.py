@@ -10,10 +10,10 @@ from pathlib import Path
 import harness
 
 from wordgrain import Lemmatizer
-from wordgrain.lemma.checking import find_suspects
-from wordgrain.lemma.evaluation import Outcome, predict
+from wordgrain.io.options import InputOptions
+from wordgrain.lemma.tools.checking import find_suspects
+from wordgrain.lemma.tools.evaluation import Outcome, predict
 from wordgrain.lemma.treebank import read_file
-from wordgrain.reading import InputOptions
 
 RAW_TEXT = {"en": "en_ewt-ud-dev", "es": "es_gsd-ud-dev"}
 

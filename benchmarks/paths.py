@@ -144,15 +144,15 @@ def their_counts():
 
 
 def our_counts():
-    from wordgrain.lemma.frequencies import count_lemmas
-    from wordgrain.records import Records
+    from wordgrain.io.records import Records
+    from wordgrain.lemma.tools.counting import count_lemmas
 
     lemmatizer = english()
     return Contestant(lambda texts: count_lemmas(lemmatizer, [Records(Path(), "text", (), texts, texts)]))
 
 
 def our_scores():
-    from wordgrain.lemma.evaluation import Outcome, predict
+    from wordgrain.lemma.tools.evaluation import Outcome, predict
     from wordgrain.lemma.treebank import read_treebank
 
     lemmatizer = english()

@@ -40,8 +40,8 @@ def wordgrain(files, method=None, threads=1):
 
 def _to_bin(tok, path, options):
     """What `wordgrain tokenize --format bin --no-eod` does once it has started."""
-    from wordgrain.reading import InputOptions
-    from wordgrain.subword.streaming import Tokenizing
+    from wordgrain.io.options import InputOptions
+    from wordgrain.subword.corpora.streaming import Tokenizing
 
     Tokenizing(tok, "bin", None, options).write([path], path.with_suffix(".bin"), InputOptions())
     return path.with_suffix(".bin")

@@ -16,10 +16,11 @@ from lemmatizing import read_split
 from wordgrain import Tokenizer
 from wordgrain.intrinsic import Benchmark
 from wordgrain.intrinsic.plots import alignment_figure
-from wordgrain.subword.alphabet import pack
-from wordgrain.subword.counting import count_pretokens
-from wordgrain.subword.training import ALGORITHMS, sage, unigram
+from wordgrain.io.packed import pack
+from wordgrain.subword.training import sage, unigram
+from wordgrain.subword.training.counting import count_pretokens
 from wordgrain.subword.training.embedding import embed
+from wordgrain.subword.training.trainers import ALGORITHMS
 
 SIZES = [32768, 40960, 49152]
 # No setting of `grain` was chosen on these.

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from wordgrain import Lemmatizer
-from wordgrain.lemma.evaluation import Outcome, predict
+from wordgrain.io.options import InputOptions
+from wordgrain.lemma.tools.evaluation import Outcome, predict
 from wordgrain.lemma.treebank import read_file
-from wordgrain.reading import InputOptions
 
 MODELS = Path(__file__).parents[1] / "src" / "wordgrain" / "bundled" / "models"
 RELICENSED = (

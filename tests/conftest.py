@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from hypothesis import HealthCheck, settings
 
+from wordgrain.cache import home
 from wordgrain.cli import main
-from wordgrain.files import home
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -58,9 +58,9 @@ def mirror(monkeypatch, tmp_path):
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setenv("WORDGRAIN_MIRROR", f"http://127.0.0.1:{server.server_port}")
         # Compiled kernels are shared with the usual home; downloads and models are not.
-        (home() / "kernels").mkdir(parents=True, exist_ok=True)
+        (home() / "cache").mkdir(parents=True, exist_ok=True)
         (tmp_path / "home").mkdir()
-        (tmp_path / "home" / "kernels").symlink_to(home() / "kernels")
+        (tmp_path / "home" / "cache").symlink_to(home() / "cache")
         monkeypatch.setenv("WORDGRAIN_HOME", str(tmp_path / "home"))
         yield files
         server.shutdown()

@@ -2,7 +2,7 @@
 
 import os
 
-from wordgrain.lemma.output import Lemmatizing
+from wordgrain.lemma.tools.output import Lemmatizing
 
 
 class Fatal(Lemmatizing):

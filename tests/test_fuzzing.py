@@ -24,13 +24,13 @@ from hypothesis import strategies as st
 
 from wordgrain import Lemmatizer, Tokenizer, WordgrainError, apply_script
 from wordgrain.intrinsic import resources
+from wordgrain.io.lines import line_blocks
+from wordgrain.io.options import InputOptions
+from wordgrain.io.readers import read_texts
 from wordgrain.lemma.dictionary import Dictionary
-from wordgrain.lemma.output import Lemmatizing
 from wordgrain.lemma.schemes import SCHEMES
-from wordgrain.lines import line_blocks
-from wordgrain.reading import InputOptions
-from wordgrain.records import read_texts
-from wordgrain.subword.streaming import Tokenizing, decode_file
+from wordgrain.lemma.tools.output import Lemmatizing
+from wordgrain.subword.corpora.streaming import Tokenizing, decode_file
 
 SAVED = Path(__file__).with_name("saved")
 TEXTS = ["The lazy  fox 🦉 naïve<end> [UNK] 12", "", "ab" * 200]

@@ -13,7 +13,7 @@ import wordgrain
 
 CALLER = """\
 from wordgrain.callee import pick
-from wordgrain.jit.compiling import entry
+from wordgrain.jit.dialect import entry
 from wordgrain.jit.memory import I64
 
 @entry
@@ -21,7 +21,7 @@ def call(values: I64) -> int:
     return pick(values[:2])
 """
 CALLEE = """\
-from wordgrain.jit.compiling import kernel
+from wordgrain.jit.dialect import kernel
 from wordgrain.jit.memory import I64
 
 @kernel
@@ -41,7 +41,12 @@ def package(tmp_path):
 
 def run(package, **variables):
     home = package.parents[1] / "home"
-    settings = {"PYTHONPATH": str(package.parent), "PYTHONDONTWRITEBYTECODE": "1", "NUMBA_BOUNDSCHECK": "0"}
+    settings = {
+        "PYTHONPATH": str(package.parent),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "NUMBA_BOUNDSCHECK": "0",
+        "NUMBA_CPU_NAME": "",
+    }
     code = "import numpy, wordgrain.caller as c; print(c.call(numpy.array([5, 6, 7])))"
     environment = os.environ | settings | {"WORDGRAIN_HOME": str(home)} | variables
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
@@ -70,7 +75,13 @@ def test_first_runs_at_once_leave_a_sound_cache(package):
 
 def test_a_damaged_cache_is_compiled_again(package):
     run(package)
-    for pattern in ("*.nbc", "*.nbi"):
-        for file in package.parents[1].rglob(pattern):
-            file.write_bytes(file.read_bytes()[:50])
+    for damage in (lambda data: data[:50], lambda data: b"", lambda data: data[:300] + bytes(200) + data[500:]):
+        (file,) = package.parents[1].rglob("*.kept")
+        file.write_bytes(damage(file.read_bytes()))
         assert [run(package), run(package)] == [("6", True), ("6", False)]
+
+
+def test_portable_code_serves_any_processor_but_not_the_other_way_round(package):
+    assert [run(package), run(package, NUMBA_CPU_NAME="generic")] == [("6", True), ("6", True)]
+    shutil.rmtree(package.parents[1] / "home")
+    assert [run(package, NUMBA_CPU_NAME="generic"), run(package)] == [("6", True), ("6", False)]

@@ -4,6 +4,7 @@
 """
 
 import gzip
+import io
 import json
 import pickle
 import shutil
@@ -69,6 +70,19 @@ def test_pickled_tokenizers_and_results():
     assert batch.offsets.tolist() == RELEASED["offsets"]
     assert unpickled("segmentation") == tokenizer.segment(TEXTS[0])
     assert [[word.form, word.lemma, word.start, word.end] for word in unpickled("annotation")] == RELEASED["annotation"]
+
+
+def test_new_pickles_name_one_function_of_ours():
+    for name in ("fast", "hybrid", "tokenizer", "batch", "adapter"):
+        named = set()
+
+        class Recorder(pickle.Unpickler):
+            def find_class(self, module, name, named=named):
+                named.add(f"{module}.{name}")
+                return super().find_class(module, name)
+
+        assert type(Recorder(io.BytesIO(pickle.dumps(unpickled(name)))).load()) is type(unpickled(name))
+        assert {one for one in named if one.startswith("wordgrain")} == {"wordgrain.unpickle"}
 
 
 def test_the_id_file(command):

@@ -3,7 +3,7 @@
 import random
 
 from wordgrain import Tokenizer
-from wordgrain.subword import storage
+from wordgrain.subword.formats import storage
 from wordgrain.subword.formats.token_lists import tokenizer_file, wordpiece_model
 
 WHITESPACE = {"type": "WhitespaceSplit"}

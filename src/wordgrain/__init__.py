@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from wordgrain.subword.batch import Batch
     from wordgrain.subword.tokenizer import Tokenizer
 
-__version__ = "0.1.0"
-__all__ = ["Batch", "Lemmatizer", "Tokenizer", "Word", "WordgrainError", "apply_script", "edit_script"]
+__version__ = "0.2.0"
+__all__ = ["Batch", "Lemmatizer", "Tokenizer", "Word", "WordgrainError", "apply_script", "edit_script", "unpickle"]
 
-# Imported on first use, so that `import wordgrain` and `--help` do not wait for Numba.
+# Imported on first use, so that `import wordgrain` and `--help` do not wait for NumPy.
 _HOMES = {
     "Batch": "wordgrain.subword.batch",
     "Tokenizer": "wordgrain.subword.tokenizer",
@@ -29,6 +29,12 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'wordgrain' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+def unpickle(kind: str, *saved: Any) -> Any:
+    """Make an object again from what its pickle holds. It is the only name of ours in a pickle, and never moves."""
+    home = {**_HOMES, "WordgrainTokenizer": "wordgrain.integrations.transformers"}[kind]
+    return getattr(import_module(home), kind)._from_pickle(*saved)
 
 
 def __dir__() -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from wordgrain.errors import WordgrainError, shown
@@ -24,6 +23,8 @@ def map_on_cores(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
 ) -> Iterator[Result]:
     """Give the results in order. No pool outlives the call, so a forked process inherits none."""
+    from concurrent.futures import ThreadPoolExecutor
+
     pool = ThreadPoolExecutor(thread_count(threads))
     try:
         yield from pool.map(function, items)

@@ -57,7 +57,7 @@ def test_install(command, mirror):
     files = {name: lzma.decompress(data_file(f"lemma/conllu/{name}.xz").read_bytes()) for name in names}
     mirror.update(files | {names[2]: files[names[2]][:-100]})
     assert "wrong hash" in command("lemma install hu", status=1)
-    assert [path.name for path in Path("home").iterdir()] == ["kernels"]
+    assert [path.name for path in Path("home").iterdir()] == ["cache"]
     mirror.update(files)
     shown = command("lemma install hu")
     assert all(part in shown for part in ("accuracy 9", "UD_Hungarian-Szeged", "-m hu\n"))

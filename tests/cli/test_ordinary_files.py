@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from wordgrain import lines
+from wordgrain.io import lines
 
 CONLLU = "# text = Cats ran\n" + "".join(
     f"{n}\t{word}" + "\t_" * 7 + "\n" for n, word in enumerate(["cafés\tcafé", "null\tnull"], 1)

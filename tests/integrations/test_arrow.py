@@ -11,8 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordgrain import Lemmatizer, Tokenizer, WordgrainError, parquet
+from wordgrain import Lemmatizer, Tokenizer, WordgrainError
 from wordgrain.integrations import arrow
+from wordgrain.io import parquet
 
 TOKENIZER, LEMMATIZER = Tokenizer.load("en"), Lemmatizer.load("en")
 TEXTS = ["Cats ran. She left.", None, "", "naïve 🦉"]

@@ -12,8 +12,9 @@ import distributed
 import pytest
 from fatal_job import Fatal
 
-from wordgrain import Tokenizer, shards
-from wordgrain.reading import InputOptions
+from wordgrain import Tokenizer
+from wordgrain.io import shards
+from wordgrain.io.options import InputOptions
 
 TEXT = "The children were running from inconceivable thunderstorms."
 DROPOUT = "-v bpe.json --method dropout --seed 5"

@@ -14,11 +14,11 @@ import tiny
 from resources import unavailable
 
 from wordgrain import WordgrainError
-from wordgrain.downloads import blob_hash
 from wordgrain.intrinsic import benchmark, resources
 from wordgrain.intrinsic.plots import pareto_front
-from wordgrain.subword.alphabet import BYTE_SYMBOLS
+from wordgrain.io.downloads import blob_hash
 from wordgrain.subword.formats.token_lists import byte_level
+from wordgrain.subword.text.alphabet import BYTE_SYMBOLS
 
 GOLD = "undo\tun do\nredo\tre do\nuntie\tun tie\nétie\té tie\n"
 TIMES = (

@@ -11,10 +11,10 @@ from resources import data_file
 from tiny import invented_language
 
 from wordgrain import Lemmatizer, WordgrainError
-from wordgrain.lemma.evaluation import Outcome, predict
+from wordgrain.io.options import InputOptions
 from wordgrain.lemma.fast import engine
+from wordgrain.lemma.tools.evaluation import Outcome, predict
 from wordgrain.lemma.treebank import read_file
-from wordgrain.reading import InputOptions
 
 
 @pytest.fixture(scope="module")

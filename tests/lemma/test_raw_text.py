@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from resources import DATA, data_file
 
 from wordgrain import Lemmatizer, WordgrainError
-from wordgrain.lemma.evaluation import Outcome, predict
-from wordgrain.lemma.languages import LANGUAGES
+from wordgrain.io.options import InputOptions
+from wordgrain.lemma.text.languages import LANGUAGES
+from wordgrain.lemma.tools.evaluation import Outcome, predict
 from wordgrain.lemma.treebank import read_file
-from wordgrain.reading import InputOptions
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from resources import real_vocabulary
 
 from wordgrain import Tokenizer, WordgrainError
-from wordgrain.subword.alphabet import BYTE_SYMBOLS
 from wordgrain.subword.formats.token_lists import byte_level
+from wordgrain.subword.text.alphabet import BYTE_SYMBOLS
 
 GREEDY = ["longest_prefix", "longest_suffix", "longest_token", "least_tokens"]
 tokens = st.text("abé", min_size=1, max_size=4)

@@ -14,8 +14,8 @@ from tokenizers import AddedToken, Regex, decoders, models, normalizers, process
 from tokenizers import pre_tokenizers as pre
 
 from wordgrain import Tokenizer, WordgrainError
-from wordgrain.subword import families
 from wordgrain.subword.formats.token_lists import tokenizer_file
+from wordgrain.subword.text import families
 
 TEXTS = HARD_INPUTS + awkward_texts(600, seed=1) + ["a <w> b x<w>y  <l>  <r>  <l><r>x Mid MID mid", " <r> "]
 BYTES = pre.ByteLevel(add_prefix_space=False, use_regex=False)

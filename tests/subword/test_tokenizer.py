@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordgrain import Batch, Tokenizer, WordgrainError
-from wordgrain.subword import engine
-from wordgrain.subword.alphabet import BYTE_SYMBOLS
+from wordgrain.subword.encode import chunk_cache
 from wordgrain.subword.formats.token_lists import byte_level
-from wordgrain.subword.methods import METHODS
+from wordgrain.subword.model.methods import METHODS
+from wordgrain.subword.text.alphabet import BYTE_SYMBOLS
 
 TEXTS = HARD_INPUTS + awkward_texts(300) + ["banana banana", "The theatre in the rain"]
 RULES = [("a", "n"), ("an", "a"), ("b", "an"), ("ban", "ana"), ("h", "e"), ("t", "he"), ("Ġ", "the"), ("i", "n")]
@@ -108,10 +108,9 @@ def test_dropout_draws(every_method):
 def test_threads_share_a_tokenizer_whose_cache_keeps_overflowing(bundled, monkeypatch):
     texts = awkward_texts(20_000, seed=7)
     wanted = bundled.encode_batch(texts, threads=1).tolist()
-    monkeypatch.setattr(engine, "CACHE_ENTRIES", 1 << 11)
-    monkeypatch.setattr(engine, "CACHE_SPILL", 1 << 12)
+    monkeypatch.setattr(chunk_cache, "FULL_SIZE", 1 << 11)
     crowded = bundled.with_method(bundled.method)
-    crowded._route(False).engine.warm(["the"])
+    crowded._route(False).engine._first_entries = lambda engine: engine.entries_for(["the"])
     with ThreadPoolExecutor(8) as pool:
         assert all(batch.tolist() == wanted for batch in pool.map(crowded.encode_batch, [texts] * 8))
         assert list(pool.map(crowded.encode, texts[:2000])) == wanted[:2000]

@@ -10,14 +10,14 @@ import tokenizers
 from awkward_text import HARD_INPUTS, awkward_texts
 
 from wordgrain import Tokenizer, WordgrainError
-from wordgrain.subword import counting
-from wordgrain.subword.alphabet import pack
-from wordgrain.subword.estimating import expected_counts, make_lattice
+from wordgrain.io.packed import pack
+from wordgrain.subword.encode.token_tables import byte_lexicon
 from wordgrain.subword.kernels.skipgram import DIMENSIONS, STRIDE
-from wordgrain.subword.tables import byte_lexicon
-from wordgrain.subword.training import ALGORITHMS, sage
+from wordgrain.subword.training import counting, sage
 from wordgrain.subword.training.embedding import embed
+from wordgrain.subword.training.estimating import expected_counts, make_lattice
 from wordgrain.subword.training.substrings import common_substrings
+from wordgrain.subword.training.trainers import ALGORITHMS
 
 
 def invented_corpus():
@@ -105,7 +105,7 @@ def test_common_substrings():
     tokens, weights = common_substrings(
         pack([b"abcx", b"abcy", b"bc", b"zz"]), np.array([1.0, 2, 4, 8]), np.array([0, 0, 0, 1], bool)
     )
-    assert dict(zip(tokens.tolist()[256:], weights[256:], strict=True)) == {b"abc": 3, b"bc": 7, b"zz": 8}
+    assert dict(zip(tokens.as_bytes()[256:], weights[256:], strict=True)) == {b"abc": 3, b"bc": 7, b"zz": 8}
 
 
 def test_expected_counts_against_all_segmentations():

@@ -1,74 +1,53 @@
-"""The `wordgrain` command. Each command imports what it needs when it runs, so `--help` loads no Numba."""
+"""The `wordgrain` command. `commands` lists its parts, and `declaring` says how they are written."""
 
+import gc
 import os
+import signal
 import sys
-from typing import Annotated
 
-import typer
-
-import wordgrain
-from wordgrain.cli import (
-    detokenize,
-    explain,
-    lemma_check,
-    lemma_count,
-    lemma_eval,
-    lemma_install,
-    lemma_list,
-    lemma_scripts,
-    lemma_study,
-    lemma_train,
-    lemmatize,
-    tokenize,
-    vocab_bench,
-    vocab_export,
-    vocab_train,
-)
+from wordgrain.cli.commands import COMMANDS, function_of
+from wordgrain.cli.declaring import UsageError, parameters_of, run_command
+from wordgrain.cli.quick_parsing import parse_quickly
 from wordgrain.cli.stopping import stop_promptly
+from wordgrain.errors import WordgrainError
 from wordgrain.progress import note
 
-_SETTINGS = {"no_args_is_help": True, "pretty_exceptions_enable": False, "rich_markup_mode": "markdown"}
-app = typer.Typer(**_SETTINGS, context_settings={"help_option_names": ["-h", "--help"]})  # type: ignore[arg-type]
-lemma = typer.Typer(**_SETTINGS, help="Train, evaluate and use lemmatizers.")  # type: ignore[arg-type]
-vocab = typer.Typer(**_SETTINGS, help="Train, benchmark and export vocabularies.")  # type: ignore[arg-type]
-
-for _group, _modules in {
-    app: (explain, lemmatize, tokenize, detokenize),
-    lemma: (lemma_train, lemma_eval, lemma_count, lemma_check, lemma_scripts, lemma_study, lemma_install, lemma_list),
-    vocab: (vocab_train, vocab_bench, vocab_export),
-}.items():
-    for _module in _modules:
-        _group.command(_module.__name__.rpartition(".")[2].rpartition("_")[2])(_module.run)
-app.add_typer(lemma, name="lemma")
-app.add_typer(vocab, name="vocab")
+_FAILED, _WRONG_USAGE, _INTERRUPTED = 1, 2, 128 + signal.SIGINT
+# Starting makes many objects and no garbage, so Python's usual 700 would collect dozens of times for nothing.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"wordgrain {wordgrain.__version__}")
-        raise typer.Exit
+def _run(arguments: list[str]) -> None:
+    for words in COMMANDS:
+        if words == arguments[: len(words)]:
+            command = function_of(words)
+            if (values := parse_quickly(parameters_of(command), arguments[len(words) :])) is not None:
+                return run_command(command, values)
+    from wordgrain.cli.typer_app import make_app
 
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """The inside of words: lemmas and subwords."""
-
-
-def program() -> None:
-    """`main`, as a process of its own."""
-    stop_promptly()
-    main()
+    return make_app()(arguments, prog_name="wordgrain")
 
 
 def main() -> None:
     try:
-        app(prog_name="wordgrain")
-    except (wordgrain.WordgrainError, OSError) as error:
-        note(f"error: {' '.join(str(error).splitlines())}")
+        _run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except (WordgrainError, UsageError, OSError) as error:
+        if not isinstance(error, BrokenPipeError):  # A reader such as `head` has had enough.
+            note(f"error: {' '.join(str(error).splitlines())}")
         if isinstance(error, OSError):  # Standard output has failed, and would again as Python exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
+        sys.exit(_WRONG_USAGE if isinstance(error, UsageError) else _FAILED)
+    sys.exit(0)
+
+
+def program() -> None:
+    """Run `main` as a process of its own."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    stop_promptly()
+    try:
+        main()
+    finally:
+        gc.freeze()  # Python would otherwise search all objects for garbage as it exits.

@@ -1,17 +1,16 @@
 import re
 from typing import Annotated, Literal
 
-from typer import BadParameter, Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Option, UsageError
 
 
 def _range(text: str) -> slice:
     if not (parsed := re.fullmatch(r"(\d*)(:?)(\d*)", text)) or not text:
-        raise BadParameter("give a number, or START:END with END left out of the range", param_hint="--documents")
+        raise UsageError("--documents takes a number, or START:END with END left out of the range")
     start = int(parsed[1] or 0)
     if parsed[3] and int(parsed[3]) < start:
-        raise BadParameter("END must not come before START", param_hint="--documents")
+        raise UsageError("in --documents, END must not come before START")
     return slice(start, int(parsed[3]) if parsed[3] else None if parsed[2] else start + 1)
 
 
@@ -32,10 +31,11 @@ def run(
 ) -> None:
     """Turn the ids, jsonl or bin output of tokenize back into text."""
     from wordgrain import Tokenizer
-    from wordgrain.files import extension, refuse_overwriting, writing
-    from wordgrain.reading import InputOptions, expand
-    from wordgrain.subword.id_files import companions, is_id_file
-    from wordgrain.subword.streaming import decode_file, write_texts
+    from wordgrain.io.options import InputOptions
+    from wordgrain.io.paths import expand, extension
+    from wordgrain.io.writing import refuse_overwriting, writing
+    from wordgrain.subword.corpora.id_files import companions, is_id_file
+    from wordgrain.subword.corpora.streaming import decode_file, write_texts
 
     wanted, paths, reader = _range(documents), expand(files), InputOptions(field=field, skip_errors=on_error == "skip")
     beside = {file for path in paths if is_id_file(path) for file in companions(path)}
@@ -54,4 +54,4 @@ def run(
             field,
             as_json=format == "jsonl" or (format is None and extension(output or "") == ".jsonl"),
         )
-    options.report_skipped(reader)
+    reader.report_skipped()

@@ -1,8 +1,7 @@
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Argument, Option
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -16,8 +15,9 @@ def _pieces_by_word(tokenizer: "Tokenizer", text: str, spans: list[tuple[int, in
     """Each word's pieces, as they come out when the whole text is encoded."""
     import bisect
 
-    settings = {"add_special_tokens": False, "seed": 0}
-    pieces, offsets = tokenizer.segment(text, **settings), tokenizer.offsets(text, **settings)  # type: ignore[arg-type]
+    batch = tokenizer.encode_batch([text], add_special_tokens=False, seed=0, offsets=True)
+    assert batch.offsets is not None
+    pieces, offsets = [tokenizer.vocabulary.tokens[token] for token in batch.ids.tolist()], batch.offsets.tolist()
     starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
     found = []
     for start, end in spans:
@@ -31,7 +31,7 @@ def _pieces_by_word(tokenizer: "Tokenizer", text: str, spans: list[tuple[int, in
 def _coloured(pieces: tuple[str, ...]) -> "Text":
     from rich.text import Text
 
-    from wordgrain.cli.display import plain
+    from wordgrain.display.terminal import plain
 
     return Text(" ").join(plain(piece, _COLOURS[index % 2]) for index, piece in enumerate(pieces))
 
@@ -47,10 +47,10 @@ def run(
 ) -> None:
     """Show each word's lemma, its edit script, and its pieces under every method."""
     from wordgrain import Lemmatizer, Tokenizer, edit_script
-    from wordgrain.cli.display import new_table, plain, show
+    from wordgrain.display.terminal import new_table, plain, show
 
     tokenizer = Tokenizer.load(vocab, pattern=pattern, revision=revision)
-    words = Lemmatizer.load(model, dictionary=dictionary).annotate(text)
+    words = Lemmatizer.load(model, dictionary=dictionary, warm=False).annotate(text)
     methods = sorted(tokenizer.methods, key=lambda method: method != tokenizer.method)
     spans = [(word.start, word.end) for word in words]
     pieces = {method: _pieces_by_word(tokenizer.with_method(method), text, spans) for method in methods}

@@ -1,8 +1,7 @@
 from typing import Annotated
 
-from typer import Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Option
 from wordgrain.progress import note
 
 
@@ -13,17 +12,17 @@ def run(
     seed: options.Seed = 0,
     format: options.RowFormat = None,
     output: options.Output = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = "utf-8",
+    *,
+    reader: options.TreebankInput,
 ) -> None:
     """Find likely errors among a treebank's lemmas, most confident first."""
-    from wordgrain.cli.display import write_rows
-    from wordgrain.files import refuse_overwriting
-    from wordgrain.lemma.checking import find_suspects
+    from wordgrain.display.terminal import write_rows
+    from wordgrain.io.paths import expand
+    from wordgrain.io.writing import refuse_overwriting
+    from wordgrain.lemma.tools.checking import find_suspects
     from wordgrain.lemma.treebank import read_file
-    from wordgrain.reading import InputOptions, expand
 
-    paths, reader = expand(files), InputOptions(input_format, encoding=encoding)
+    paths = expand(files)
     refuse_overwriting(output, paths)
     placed = [(path, sentence) for path in paths for sentence in read_file(path, reader)]
     suspects, rows = find_suspects([sentence for _, sentence in placed], folds, seed), []

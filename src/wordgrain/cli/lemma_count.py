@@ -1,8 +1,7 @@
 from typing import Annotated
 
-from typer import Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Option
 
 
 def run(
@@ -14,27 +13,25 @@ def run(
     output: options.Output = None,
     device: options.Device = None,
     revision: options.Revision = None,
-    input_format: options.InputFormat = None,
-    field: options.Field = None,
-    unit: options.Unit = "line",
-    encoding: options.Encoding = "utf-8",
-    on_error: options.OnError = "stop",
+    *,
+    reader: options.RecordInput,
 ) -> None:
     """List lemmas by frequency, with their forms and the lowest confidence. Punctuation is left out."""
     from wordgrain import Lemmatizer
-    from wordgrain.cli.display import write_rows
-    from wordgrain.files import refuse_overwriting
-    from wordgrain.lemma.frequencies import count_lemmas
-    from wordgrain.reading import InputOptions, expand
-    from wordgrain.records import read_records
+    from wordgrain.display.terminal import write_rows
+    from wordgrain.io.paths import expand
+    from wordgrain.io.readers import read_records
+    from wordgrain.io.writing import refuse_overwriting
+    from wordgrain.lemma.tools.counting import count_lemmas
 
-    paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
+    paths = expand(files)
     refuse_overwriting(output, [*paths, dictionary])
-    lemmatizer = Lemmatizer.load(model, dictionary=dictionary, device=device, revision=revision, encoding=encoding)
+    lemmatizer = Lemmatizer.load(
+        model, dictionary=dictionary, device=device, revision=revision, encoding=reader.encoding, warm=False
+    )
     rows = [
         [*[str(group[0])] * by_file, *row[:3], round(row.lowest_confidence, 4)]
         for group in ([[path] for path in paths] if by_file else [paths])
         for row in count_lemmas(lemmatizer, (records for path in group for records in read_records(path, reader)))
     ]
     write_rows(output, format, [*["file"] * by_file, "lemma", "count", "forms", "lowest_confidence"], rows)
-    options.report_skipped(reader)

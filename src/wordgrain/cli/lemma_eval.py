@@ -3,25 +3,24 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Argument, Option
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from wordgrain.conllu import Sentence
-    from wordgrain.lemma.evaluation import Predictions
-    from wordgrain.reading import InputOptions
+    from wordgrain.io.conllu import Sentence
+    from wordgrain.io.options import InputOptions
+    from wordgrain.lemma.tools.evaluation import Predictions
 
 _SUBSETS = {"word": "Words", "inv": "  seen in training", "oov": "  unseen", "sentence": "Sentences"}
 
 
 def _system(source: str, reader: "InputOptions", **settings: Any) -> Callable[[list["Sentence"]], "Predictions"]:
     from wordgrain import Lemmatizer
-    from wordgrain.conllu import read_sentences
-    from wordgrain.lemma.evaluation import predict, read_predictions
-    from wordgrain.reading import format_by_extension
+    from wordgrain.io.conllu import read_sentences
+    from wordgrain.io.options import format_by_extension
+    from wordgrain.lemma.tools.evaluation import predict, read_predictions
 
     if format_by_extension(source) in ("conllu", "tsv") and not Path(source).is_dir():
         predicted = list(read_sentences(Path(source), reader))
@@ -31,7 +30,7 @@ def _system(source: str, reader: "InputOptions", **settings: Any) -> Callable[[l
 
 
 def _tables(name: str, scores: dict[str, Any]) -> Iterator["Table"]:
-    from wordgrain.cli.display import new_table, plain
+    from wordgrain.display.terminal import new_table, plain
 
     other = scores.get("against")
     table = new_table(
@@ -60,17 +59,16 @@ def run(
     errors: Annotated[int, Option(min=0, help="How many of the commonest errors to list.")] = 10,
     dictionary: options.DictionaryFile = None,
     device: options.Device = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = "utf-8",
+    *,
+    reader: options.TreebankInput,
 ) -> None:
     """Score lemmas against a treebank's, case included. Unlabelled words are left out."""
     from wordgrain import __version__
-    from wordgrain.cli.display import show
-    from wordgrain.lemma.evaluation import Outcome
+    from wordgrain.display.terminal import show
+    from wordgrain.io.paths import expand
+    from wordgrain.lemma.tools.evaluation import Outcome
     from wordgrain.lemma.treebank import read_file
-    from wordgrain.reading import InputOptions, expand
 
-    reader = InputOptions(input_format, encoding=encoding)
     system = _system(model, reader, dictionary=dictionary, device=device)
     other = None if against is None else _system(against, reader, device=device)
     results = []

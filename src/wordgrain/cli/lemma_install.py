@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from wordgrain.cli.declaring import Argument, Option
 
 
 def run(
@@ -10,7 +10,7 @@ def run(
 ) -> None:
     """Download a treebank, train a lemmatizer on it, and install that."""
     from wordgrain.lemma.catalogue import find_treebank, installed_name
-    from wordgrain.lemma.installing import install
+    from wordgrain.lemma.tools.installing import install
 
     entry = find_treebank(name)
     scores = install(entry, output)

@@ -3,7 +3,7 @@ from wordgrain.cli import options
 
 def run(format: options.RowFormat = None) -> None:
     """Show the lemmatizers that are bundled, installed, and available to install."""
-    from wordgrain.cli.display import write_rows
+    from wordgrain.display.terminal import write_rows
     from wordgrain.lemma.catalogue import bundled, catalogue, find_treebank, installed
 
     def title(name: str) -> str:

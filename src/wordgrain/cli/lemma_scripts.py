@@ -2,14 +2,13 @@ import functools
 import json
 from typing import Annotated, Any, Literal
 
-from typer import Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Option
 from wordgrain.progress import note
 
 
 def _show(statistics: dict[str, Any]) -> None:
-    from wordgrain.cli.display import new_table, plain, show
+    from wordgrain.display.terminal import new_table, plain, show
 
     title = f"{statistics['scheme']}: {statistics['labels']:,} labels in all"
     table = new_table(*(name.replace("_", " ") for name in statistics["files"][0]), title=title, numbers_from=1)
@@ -30,18 +29,18 @@ def run(
     stats: Annotated[bool, Option("--stats", help="Count labels, and what the first file never shows.")] = False,
     format: Annotated[Literal["table", "json"], Option(help="Of the statistics.")] = "table",
     output: options.Output = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = "utf-8",
+    *,
+    reader: options.TreebankInput,
 ) -> None:
     """Write each word's form, lemma and edit script, with a blank line after each sentence."""
-    from wordgrain.conllu import read_sentences
-    from wordgrain.files import refuse_overwriting, write_bytes, writing
-    from wordgrain.lemma.labelling import label_statistics
+    from wordgrain.io.conllu import read_sentences
+    from wordgrain.io.paths import expand
+    from wordgrain.io.writing import refuse_overwriting, write_bytes, writing
     from wordgrain.lemma.schemes import edit_script, is_inexpressible
+    from wordgrain.lemma.tools.labelling import label_statistics
     from wordgrain.lemma.treebank import read_file
-    from wordgrain.reading import InputOptions, expand
 
-    paths, reader = expand(files), InputOptions(input_format, encoding=encoding)
+    paths = expand(files)
     refuse_overwriting(output, paths)
     if stats:
         statistics = label_statistics({str(path): read_file(path, reader) for path in paths}, scheme, lossless)

@@ -3,9 +3,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Option
 
 
 def run(
@@ -25,14 +24,13 @@ def run(
     lossless: Annotated[bool, Option(help="Without it, labels are exactly the published ones.")] = True,
     seed: options.Seed = 0,
     device: options.Device = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = "utf-8",
+    *,
+    reader: options.TreebankInput,
 ) -> None:
     """Compare label schemes with a transformer, as the lemma paper does. Finished runs are not repeated."""
     from wordgrain.lemma.settings import Settings
-    from wordgrain.lemma.study import measuring, runs, tables
+    from wordgrain.lemma.study import measuring, report, runs
     from wordgrain.lemma.treebank import read_file
-    from wordgrain.reading import InputOptions
 
     fixed = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "weight_decay": weight_decay}
     values = runs.GRIDS[grid] | {name: [value] for name, value in fixed.items() if value is not None}
@@ -40,8 +38,7 @@ def run(
     systems = itertools.product(backbone or [Settings.backbone], scheme or runs.PAPER_SCHEMES, methods)
     bases = [runs.without_own_method(Settings(*system, lossless, seed=seed)) for system in systems]
     planned = [settings for base in bases for settings in runs.settings_of(base, values)]
-    reader = InputOptions(input_format, encoding=encoding)
     sets = {name: read_file(path, reader) for name, path in {"test": test, "ood": ood}.items() if path}
     study = runs.Study(output, read_file(train, reader), read_file(dev, reader), device)
     names = list(dict.fromkeys(map(study.run, planned)))
-    print(tables.write(output, measuring.measure(study, names, sets)), end="")
+    print(report.write(output, measuring.measure(study, names, sets)), end="")

@@ -1,9 +1,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Argument, Option
 from wordgrain.progress import note
 
 
@@ -29,17 +28,16 @@ def run(
     epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
     seed: options.Seed = 0,
     language: Annotated[str | None, Option(help="A code such as es, for contractions; by default recognised.")] = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = "utf-8",
+    *,
+    reader: options.TreebankInput,
 ) -> None:
     """Train a lemmatizer on a treebank."""
     from wordgrain import Lemmatizer
-    from wordgrain.files import check_writable, refuse_overwriting
-    from wordgrain.lemma.evaluation import Outcome, predict
+    from wordgrain.io.writing import check_writable, refuse_overwriting
     from wordgrain.lemma.storage import DESCRIPTION_FILE
+    from wordgrain.lemma.tools.evaluation import Outcome, predict
     from wordgrain.lemma.training import remove_checkpoints
     from wordgrain.lemma.treebank import read_file
-    from wordgrain.reading import InputOptions
 
     check_writable(output / DESCRIPTION_FILE)
     refuse_overwriting(output, [backbone])
@@ -60,14 +58,14 @@ def run(
         epochs=epochs,
         seed=seed,
         language=language,
-        input_format=input_format,
-        encoding=encoding,
+        input_format=reader.format,
+        encoding=reader.encoding,
         verbose=True,
     )
     lemmatizer.save(output)
     if checkpoints is None:
         remove_checkpoints(output / "checkpoints")
     if dev is not None:
-        gold = read_file(dev, InputOptions(input_format, encoding=encoding))
+        gold = read_file(dev, reader)
         note(f"lemma accuracy on {dev}: {Outcome(gold, predict(lemmatizer, gold)).words.mean():.2%}")
     note(f"saved the model in {output}")

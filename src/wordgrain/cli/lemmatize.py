@@ -1,9 +1,8 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Option
 
 
 def run(
@@ -17,26 +16,25 @@ def run(
     output: options.Destination = None,
     device: options.Device = None,
     revision: options.Revision = None,
-    input_format: options.InputFormat = None,
-    field: options.Field = None,
-    unit: options.Unit = "line",
-    encoding: options.Encoding = "utf-8",
-    on_error: options.OnError = "stop",
+    *,
+    reader: options.RecordInput,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
 ) -> None:
     """Give each word its lemma. In CoNLL-U, only the LEMMA column changes."""
     from wordgrain import Lemmatizer
     from wordgrain.cli import sharding
-    from wordgrain.files import file_digest, refuse_overwriting
-    from wordgrain.lemma.output import Lemmatizing
+    from wordgrain.io.digests import file_digest
+    from wordgrain.io.options import format_by_extension
+    from wordgrain.io.paths import expand
+    from wordgrain.io.writing import refuse_overwriting
     from wordgrain.lemma.storage import locate
-    from wordgrain.reading import InputOptions, expand, format_by_extension
+    from wordgrain.lemma.tools.output import Lemmatizing
 
     folder, file = sharding.destination(output, files, scheduler)
-    paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
+    paths = expand(files)
     named, source = format_by_extension(file or ""), locate(model, revision)
-    lemmatizer = Lemmatizer.load(source, dictionary=dictionary, device=device, encoding=encoding)
+    lemmatizer = Lemmatizer.load(source, dictionary=dictionary, device=device, encoding=reader.encoding, warm=False)
     job = Lemmatizing(lemmatizer, format or (named if named != "text" else None))
     if folder is not None:
         parts = [*sorted(filter(Path.is_file, source.iterdir())), *filter(None, [dictionary])]
@@ -47,4 +45,3 @@ def run(
         keeps_all = kind in ("conllu", "jsonl") and kind == reader.format_of(paths[0]) and not reader.skip_errors
         refuse_overwriting(file, [dictionary, *([] if keeps_all and len(paths) == 1 else paths)])
         job.write(paths, file, reader)
-    options.report_skipped(reader)

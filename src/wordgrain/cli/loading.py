@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wordgrain import Tokenizer
-    from wordgrain.reading import InputOptions
+    from wordgrain.io.options import InputOptions
 
 
 def load_tokenizer(
     vocab: str, method: str | None, dropout: float | None, fit: Path | None, reader: "InputOptions", **options: Any
 ) -> "Tokenizer":
     from wordgrain import Tokenizer
-    from wordgrain.reading import format_by_extension
-    from wordgrain.records import read_texts
+    from wordgrain.io.options import format_by_extension
+    from wordgrain.io.readers import read_texts
 
     if fit is None:
         return Tokenizer.load(vocab, method, dropout=dropout, **options)

@@ -1,14 +1,10 @@
 """Options that several commands have, and what they do with them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-from typer import Argument, Option
-
-from wordgrain.progress import note
-
-if TYPE_CHECKING:
-    from wordgrain.reading import InputOptions
+from wordgrain.cli.declaring import Argument, Group, Option
+from wordgrain.io.options import InputOptions
 
 _INPUT, _VOCABULARY, _SHARDS = "Input", "Vocabulary", "With a folder of outputs"
 
@@ -72,6 +68,19 @@ Encoding = Annotated[str, Option(help="The encoding of all text files.", rich_he
 OnError = Annotated[Literal["stop", "skip"], Option(help="What to do with a bad record.", rich_help_panel=_INPUT)]
 
 
-def report_skipped(options: "InputOptions") -> None:
-    if options.skipped:
-        note(f"skipped {options.skipped} bad record{'s' * (options.skipped > 1)}")
+def _record_input(
+    input_format: InputFormat = None,
+    field: Field = None,
+    unit: Unit = "line",
+    encoding: Encoding = "utf-8",
+    on_error: OnError = "stop",
+) -> InputOptions:
+    return InputOptions(input_format, field, unit, encoding, on_error == "skip")
+
+
+def _treebank_input(input_format: InputFormat = None, encoding: Encoding = "utf-8") -> InputOptions:
+    return InputOptions(input_format, encoding=encoding)
+
+
+RecordInput = Annotated[InputOptions, Group(_record_input)]
+TreebankInput = Annotated[InputOptions, Group(_treebank_input)]

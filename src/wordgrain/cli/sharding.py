@@ -4,13 +4,16 @@ import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from typer import BadParameter
-
-from wordgrain import shards
-from wordgrain.files import PathLike, refuse_overwriting
-from wordgrain.reading import InputOptions
+from wordgrain.cli.declaring import UsageError
+from wordgrain.io.options import InputOptions
+from wordgrain.io.paths import PathLike
+from wordgrain.io.writing import refuse_overwriting
 from wordgrain.threads import thread_count
+
+if TYPE_CHECKING:
+    from wordgrain.io.shards import Job
 
 
 def destination(
@@ -19,7 +22,7 @@ def destination(
     """A folder, or else a file. Many inputs go to a folder unless the name has an extension, or a file has it."""
     if output is None:
         if scheduler is not None:
-            raise BadParameter("--scheduler needs -o DIR")
+            raise UsageError("--scheduler needs -o DIR")
         return None, None
     path, inputs = Path(output), inputs or []
     has_many = len(inputs) > 1 or any(map(Path.is_dir, inputs))
@@ -29,7 +32,7 @@ def destination(
 
 
 def run(
-    job: shards.Job,
+    job: "Job",
     inputs: list[Path] | None,
     folder: Path,
     options: InputOptions,
@@ -39,6 +42,8 @@ def run(
     kept: Sequence[PathLike | None],
 ) -> None:
     """`kept` are the job's other inputs, such as a dictionary."""
+    from wordgrain.io import shards
+
     runner: shards.Runner = functools.partial(shards.run_locally, thread_count(workers))
     if scheduler is not None:
         from wordgrain.integrations.dask import run_on_cluster

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-from wordgrain.files import discard_drafts
+from wordgrain.io.drafts import discard_drafts
 
 _SECONDS_TO_UNWIND = 1.0
 

@@ -1,8 +1,7 @@
 from typing import Annotated, Literal
 
-from typer import BadParameter, Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Option, UsageError
 
 _BY_EXTENSION = {".bin": "bin", ".ids": "ids", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 
@@ -27,29 +26,26 @@ def run(
     pattern: options.Pattern = None,
     lowercase: options.Lowercase = None,
     revision: options.Revision = None,
-    input_format: options.InputFormat = None,
-    field: options.Field = None,
-    unit: options.Unit = "line",
-    encoding: options.Encoding = "utf-8",
-    on_error: options.OnError = "stop",
+    *,
+    reader: options.RecordInput,
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
 ) -> None:
     """Split text into subwords, one output record for each input record."""
     from wordgrain.cli import sharding
     from wordgrain.cli.loading import load_tokenizer
-    from wordgrain.files import extension, refuse_overwriting
-    from wordgrain.reading import InputOptions, expand
-    from wordgrain.subword.storage import to_document
-    from wordgrain.subword.streaming import Tokenizing
+    from wordgrain.io.paths import expand, extension
+    from wordgrain.io.writing import refuse_overwriting
+    from wordgrain.subword.corpora.streaming import Tokenizing
+    from wordgrain.subword.formats.storage import to_document
 
     folder, file = sharding.destination(output, files, scheduler)
     kind = format or _BY_EXTENSION.get(extension(file or ""), "pieces")
     if kind == "bin" and (output is None or (eod is not None) == no_eod):
-        raise BadParameter("the bin format needs -o FILE, and either --eod TOKEN or --no-eod")
+        raise UsageError("the bin format needs -o FILE, and either --eod TOKEN or --no-eod")
     if kind != "bin" and eod is not None:
-        raise BadParameter("--eod goes with --format bin")
-    paths, reader = expand(files), InputOptions(input_format, field, unit, encoding, on_error == "skip")
+        raise UsageError("--eod goes with --format bin")
+    paths = expand(files)
     tokenizer = load_tokenizer(
         vocab, method, dropout, fit, reader, pattern=pattern, lowercase=lowercase, revision=revision
     )
@@ -63,4 +59,3 @@ def run(
         for target in job.files(file) if file else ():
             refuse_overwriting(target, [*paths, vocab, fit])
         job.write(paths, file, reader)
-    options.report_skipped(reader)

@@ -1,9 +1,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Argument, Option
 from wordgrain.progress import note
 
 if TYPE_CHECKING:
@@ -11,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def _show(results: "Results", details: bool) -> None:
-    from wordgrain.cli.display import new_table, plain, show
+    from wordgrain.display.terminal import new_table, plain, show
     from wordgrain.intrinsic.summary import LEGEND, provenance_lines, reasons, summaries
 
     tables = []
@@ -46,11 +45,11 @@ def run(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Score vocabularies under each inference method. With no data files, the paper's are downloaded."""
-    from wordgrain.files import refuse_overwriting, write_bytes
     from wordgrain.intrinsic import Benchmark
     from wordgrain.intrinsic.formats import WRITERS
     from wordgrain.intrinsic.report import check_extra, to_html
     from wordgrain.intrinsic.summary import provenance_lines, reasons
+    from wordgrain.io.writing import refuse_overwriting, write_bytes
 
     if report is not None:
         check_extra()

@@ -1,8 +1,7 @@
 from typing import Annotated
 
-from typer import Argument
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Argument
 from wordgrain.progress import note
 
 
@@ -20,8 +19,8 @@ def run(
 ) -> None:
     """Write a tokenizer.json that gives the same ids, where that format can express the method."""
     from wordgrain.cli.loading import load_tokenizer
-    from wordgrain.files import refuse_overwriting
-    from wordgrain.reading import InputOptions
+    from wordgrain.io.options import InputOptions
+    from wordgrain.io.writing import refuse_overwriting
 
     refuse_overwriting(output, [vocab])
     refuse_overwriting(output / "tokenizer.json", [vocab])

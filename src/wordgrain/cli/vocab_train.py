@@ -2,15 +2,14 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
-
 from wordgrain.cli import options
+from wordgrain.cli.declaring import Argument, Option
 from wordgrain.progress import note
 
 
 def _path_for(output: Path, size: int) -> Path:
     """`vocab.json.gz` gives `vocab-8000.json.gz`."""
-    from wordgrain.files import uncompressed
+    from wordgrain.io.paths import uncompressed
 
     stem = uncompressed(output).stem
     return output.with_name(f"{stem}-{size}{output.name.removeprefix(stem)}")
@@ -27,19 +26,16 @@ def run(
     prefix_space: Annotated[bool, Option(help="Put a space before each text, as the tokenizer paper does.")] = False,
     seed: options.Seed = 0,
     sample_lines: Annotated[int, Option(min=1, help="For sage: how many lines it learns from.")] = 1_000_000,
-    input_format: options.InputFormat = None,
-    field: options.Field = None,
-    unit: options.Unit = "line",
-    encoding: options.Encoding = "utf-8",
-    on_error: options.OnError = "stop",
+    *,
+    reader: options.RecordInput,
 ) -> None:
     """Train a byte-level vocabulary. An interrupted sage run resumes when it is started again."""
     from wordgrain import Tokenizer
-    from wordgrain.files import check_writable, refuse_overwriting
-    from wordgrain.reading import InputOptions, expand
-    from wordgrain.records import read_texts
+    from wordgrain.io.paths import expand
+    from wordgrain.io.readers import read_texts
+    from wordgrain.io.writing import check_writable, refuse_overwriting
 
-    paths, reader = expand(corpus), InputOptions(input_format, field, unit, encoding, on_error == "skip")
+    paths = expand(corpus)
     size = list(dict.fromkeys(size))
     targets = [_path_for(output, one) if len(size) > 1 else output for one in size]
     for target in targets:
@@ -60,4 +56,3 @@ def run(
     for tokenizer, target in zip(tokenizers, targets, strict=True):
         tokenizer.save(target)
         note(f"wrote {target}: {tokenizer.vocab_size:,} tokens; for other libraries, run vocab export on it")
-    options.report_skipped(reader)

@@ -7,8 +7,8 @@ gives Python lists back.
 from collections.abc import Callable
 from typing import Any
 
-from wordgrain.columns import list_column, nulls_of, pa, texts_of, word_column
 from wordgrain.errors import TextError, WordgrainError, shown
+from wordgrain.io.columns import list_column, nulls_of, pa, texts_of, word_column
 from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.subword.tokenizer import Tokenizer
 

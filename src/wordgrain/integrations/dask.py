@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from wordgrain.errors import WordgrainError, import_extra
-from wordgrain.shards import Job, Outcome, Shard, failure, run_shard
+from wordgrain.io.shards import Job, Outcome, Shard, failure, run_shard
 
 distributed = import_extra("distributed", "dask")
 _SECONDS_TO_CONNECT = 10

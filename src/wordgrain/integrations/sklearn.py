@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from wordgrain.files import PathLike
-from wordgrain.lemma.frequencies import is_word
+from wordgrain.io.paths import PathLike
 from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.lemma.tools.counting import is_word
 
 
 class LemmaAnalyzer:

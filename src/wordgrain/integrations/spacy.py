@@ -2,12 +2,11 @@
 
 import functools
 import itertools
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wordgrain.errors import WordgrainError, import_extra
+from wordgrain.errors import import_extra
 
 if TYPE_CHECKING:
     from wordgrain import Lemmatizer
@@ -59,16 +58,14 @@ class Component:
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            self.to_disk(folder)
-            return spacy.util.srsly.msgpack_dumps({file.name: file.read_bytes() for file in Path(folder).iterdir()})
+        from wordgrain.lemma.storage import files_of
+
+        return spacy.util.srsly.msgpack_dumps(files_of(self.to_disk))
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Component":
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            for name, content in spacy.util.srsly.msgpack_loads(data).items():
-                if Path(name).name != name:
-                    raise WordgrainError(f"{name}: not a file of a model; save the pipeline again")
-                Path(folder, name).write_bytes(content)
+        from wordgrain.lemma.storage import folder_of
+
+        with folder_of(spacy.util.srsly.msgpack_loads(data)) as folder:
             return self.from_disk(folder)
 
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from wordgrain import __version__
 from wordgrain.errors import TextError, WordgrainError, choose
-from wordgrain.files import PathLike, reading
 from wordgrain.intrinsic import resources
 from wordgrain.intrinsic.cognitive import Plausibility
 from wordgrain.intrinsic.corpus import Corpus
@@ -19,10 +18,12 @@ from wordgrain.intrinsic.morphology import Alignment, means
 from wordgrain.intrinsic.resampling import Estimate, Estimates
 from wordgrain.intrinsic.results import Example, Results, Row
 from wordgrain.intrinsic.subject import Subject
+from wordgrain.io.options import InputOptions
+from wordgrain.io.paths import PathLike, expand
+from wordgrain.io.readers import read_texts
+from wordgrain.io.reading import reading
 from wordgrain.progress import progress
-from wordgrain.reading import InputOptions, expand
-from wordgrain.records import read_texts
-from wordgrain.subword.methods import DEFAULT_DROPOUT, METHODS
+from wordgrain.subword.model.methods import DEFAULT_DROPOUT, METHODS
 from wordgrain.subword.tokenizer import Tokenizer
 from wordgrain.threads import map_on_cores
 
@@ -46,7 +47,7 @@ def _sha256(path: Path) -> str:
 
 
 def _named(sources: list[Source]) -> dict[str, Source]:
-    """A hub name or a bundled name stays whole."""
+    """Give each vocabulary a name for the tables. A path is shortened, and any other name stays whole."""
     paths = {at: Path(one) for at, one in enumerate(sources) if not isinstance(one, Tokenizer) and os.path.exists(one)}  # noqa: PTH110
     names = dict(zip(paths, resources.short_names(list(paths.values())), strict=True))
     return {

@@ -5,8 +5,8 @@ import numpy as np
 from wordgrain.intrinsic.resampling import Estimate, Estimates, Resampler, ratio
 from wordgrain.intrinsic.resources import Stimuli
 from wordgrain.intrinsic.subject import Subject
+from wordgrain.io.packed import bounds_of
 from wordgrain.jit.memory import F64
-from wordgrain.subword.alphabet import bounds_of
 from wordgrain.subword.tokenizer import Tokenizer
 
 

@@ -56,7 +56,7 @@ class Corpus:
         return [(metric, self._name) for metric in METRICS]
 
     def _differs(self, subject: Subject, tokenizer: Tokenizer) -> np.ndarray:
-        """For each occurrence of a chunk. Dropout draws anew for each."""
+        """Whether each occurrence of a chunk is cut otherwise than by default. Dropout draws anew for each."""
         if tokenizer.dropout or subject.tokenizer.dropout:
             chunks = list(map(self._chunks.__getitem__, self._chunk_numbers.tolist()))
             return differing(subject.encode(tokenizer, chunks), subject.encode(subject.tokenizer, chunks))

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable
 
+from wordgrain.display.markup import latex_table, latex_text, markdown_table, markdown_text
 from wordgrain.intrinsic.results import Results, Row
 from wordgrain.intrinsic.summary import LEGEND, provenance_lines, reasons, summaries
-from wordgrain.markup import latex_table, latex_text, markdown_table, markdown_text
-from wordgrain.tables import as_text, format_rows
+from wordgrain.io.tables import as_text, format_rows
 
 
 def to_csv(results: Results) -> str:

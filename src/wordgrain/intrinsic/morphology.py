@@ -8,8 +8,8 @@ import numpy as np
 from wordgrain.intrinsic.resampling import Estimate, Estimates, Resampler, mean_of, ratio
 from wordgrain.intrinsic.resources import Gold
 from wordgrain.intrinsic.subject import Subject
+from wordgrain.io.packed import bounds_of
 from wordgrain.jit.memory import I64
-from wordgrain.subword.alphabet import bounds_of
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.tokenizer import Tokenizer
 

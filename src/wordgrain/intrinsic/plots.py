@@ -7,7 +7,7 @@ import numpy as np
 from wordgrain.errors import import_extra
 from wordgrain.intrinsic.results import Results
 from wordgrain.intrinsic.summary import HEADINGS
-from wordgrain.subword.methods import METHODS
+from wordgrain.subword.model.methods import METHODS
 
 _MARKERS = dict(zip(METHODS, "><^oXsD", strict=True))
 

@@ -17,7 +17,7 @@ def check_extra() -> None:
 
 
 def _image(figure: Any | None) -> str | None:
-    """As an image, an SVG can run nothing."""
+    """Embed a plot as an image, because an SVG that is shown that way can run no script."""
     if figure is None:
         return None
     drawing = io.BytesIO()

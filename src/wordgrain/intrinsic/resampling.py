@@ -49,7 +49,7 @@ class Estimate:
         return low, high
 
     def p_value(self, other: "Estimate") -> float | None:
-        """Two-sided, for the hypothesis that the two do not differ."""
+        """The two-sided p-value for the hypothesis that two estimates do not differ."""
         differences = (self.samples - other.samples)[1:]
         differences = differences[np.isfinite(differences)]
         if not (self.is_defined and other.is_defined and len(differences)):
@@ -63,7 +63,7 @@ def ratio(above: F64, below: F64) -> F64:
 
 
 def mean_of(estimates: list[Estimate], reason: str) -> Estimate:
-    """Over those that are defined."""
+    """The mean of those estimates that are defined."""
     defined = [estimate.samples for estimate in estimates if estimate.is_defined]
     return Estimate(np.mean(defined, axis=0) if defined else np.full(1, np.nan), len(defined), reason)
 

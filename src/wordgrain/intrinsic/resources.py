@@ -13,15 +13,15 @@ from pathlib import Path
 
 import numpy as np
 
-from wordgrain.conllu import read_sentences
-from wordgrain.downloads import download
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import place, uncompressed
+from wordgrain.io.conllu import read_sentences
+from wordgrain.io.downloads import download
+from wordgrain.io.options import InputOptions, format_by_extension
+from wordgrain.io.paths import place, uncompressed
+from wordgrain.io.readers import read_texts
+from wordgrain.io.tables import named_cells, open_table
 from wordgrain.jit.memory import F64
-from wordgrain.lemma.alignment import longest_shared
-from wordgrain.reading import InputOptions, format_by_extension
-from wordgrain.records import read_texts
-from wordgrain.tables import named_cells, open_table
+from wordgrain.lemma.schemes.alignment import longest_shared
 
 _KNOWN_EXTENSIONS = {".json", ".vocab", ".model", ".tiktoken"}
 _PAPER_COLUMNS = ["Word", "Gold_standard_segmentation", "Origin"]
@@ -166,7 +166,7 @@ def _number(cell: str, where: str) -> float:
 
 
 def read_stimuli(path: Path, options: InputOptions) -> dict[str, Stimuli]:
-    """Rows that lack a value are dropped."""
+    """Read the words and the nonwords of a study. Rows that lack a value are dropped."""
     groups = defaultdict(list)
     table = open_table(path, ["spelling", "lexicality", "rt", "accuracy"], options)
     for line, (spelling, kind, *cells) in named_cells(path, table):

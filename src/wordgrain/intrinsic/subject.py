@@ -4,8 +4,9 @@ import functools
 
 import numpy as np
 
-from wordgrain.subword.alphabet import SPACE_MARK, bounds_of
+from wordgrain.io.packed import bounds_of
 from wordgrain.subword.batch import Batch
+from wordgrain.subword.text.alphabet import SPACE_MARK
 from wordgrain.subword.tokenizer import Tokenizer
 
 _MARKERS = ("Ġ", SPACE_MARK, " ")
@@ -30,7 +31,7 @@ class Subject:
         self.marker_id = self.vocabulary.ids.get(self.marker, -1)
 
     def encode(self, tokenizer: Tokenizer, texts: list[str], *, offsets: bool = False) -> Batch:
-        """Offsets count the lead too."""
+        """Encode words, each after the vocabulary's leading space if it has one. Offsets count that space too."""
         if self.lead:
             texts = [text if text.startswith(" ") else f" {text}" for text in texts]
         return tokenizer.encode_batch(texts, add_special_tokens=False, seed=self._seed, offsets=offsets, threads=1)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from wordgrain.intrinsic.results import Results, Row
-from wordgrain.markup import Cell, Sheet
+from wordgrain.display.markup import Cell, Sheet
+from wordgrain.intrinsic.scores import Row, Scores
 
 LEGEND = "* the vocabulary's own method; † differs from it (paired bootstrap, p < .05); ± half the 95% interval"
 # By metric: its heading, and whether more is better (1), less is (-1), or neither (0).
@@ -37,8 +37,8 @@ def _text(row: Row, with_interval: bool) -> str:
     return text + "†" * (row.p_value is not None and row.p_value < 0.05)
 
 
-def _summary(results: Results, title: str, columns: dict[str, tuple[str, str | None]], intervals: str = "") -> Sheet:
-    """`intervals` is the metric whose cells show theirs."""
+def _summary(results: Scores, title: str, columns: dict[str, tuple[str, str | None]], intervals: str = "") -> Sheet:
+    """One table of the given metrics. `intervals` names the metric whose cells also show their intervals."""
     systems = results.systems
     table = [[Cell(name), Cell(method + "*" * (results.defaults[name] == method))] for name, method in systems]
     for metric, resource in columns.values():
@@ -51,7 +51,7 @@ def _summary(results: Results, title: str, columns: dict[str, tuple[str, str | N
     return Sheet(title, ["Vocabulary", "Method", *columns], table)
 
 
-def summaries(results: Results, *, details: bool) -> Iterator[Sheet]:
+def summaries(results: Scores, *, details: bool) -> Iterator[Sheet]:
     keys = list(dict.fromkeys(row[2:4] for row in results))
 
     def overall(*metrics: str) -> dict[str, tuple[str, str | None]]:
@@ -84,8 +84,8 @@ def summaries(results: Results, *, details: bool) -> Iterator[Sheet]:
         yield Sheet("Correlations between metrics", ["Metric", *(HEADINGS[name][0] for name in correlations)], rows, 1)
 
 
-def reasons(results: Results) -> list[str]:
-    """Why values are missing."""
+def reasons(results: Scores) -> list[str]:
+    """A line for each missing value, which says why it is missing."""
     return list(
         dict.fromkeys(
             f"{row.vocabulary}, {row.metric} on {row.resource}: {row.reason}" for row in results if row.value is None
@@ -93,7 +93,7 @@ def reasons(results: Results) -> list[str]:
     )
 
 
-def provenance_lines(results: Results) -> list[str]:
+def provenance_lines(results: Scores) -> list[str]:
     facts = results.provenance
     settings = ", ".join(f"{name} {value}" for name, value in facts["settings"].items())
     hashes = [

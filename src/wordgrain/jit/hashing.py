@@ -1,18 +1,20 @@
 """Hashes and seeded random numbers for kernels."""
 
-from wordgrain.jit.compiling import inline, kernel
+from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import fold_product, load_word, shift_right
 from wordgrain.jit.memory import Bytes
 
 # Digits of pi and of the golden ratio: any odd numbers with well-spread bits would do.
 SALT = 0x243F6A8885A308D3
 SPREAD = 0x9E3779B97F4A7C15 - 2**64
+# The lower of two numbers that share a word.
+LOW_HALF = 0xFFFFFFFF
 _STIR = 0x13198A2E03707345
 
 
 @inline
 def mix(left: int, right: int) -> int:
-    """A hash of two words."""
+    """A hash of two 64-bit words."""
     return fold_product(fold_product(left ^ SALT, SPREAD) ^ right, _STIR)
 
 
@@ -34,7 +36,7 @@ def hash_bytes(text: Bytes, start: int, end: int) -> int:
 
 @inline
 def same_bytes(left: Bytes, left_start: int, right: Bytes, right_start: int, count: int) -> bool:
-    """Eight bytes past both ends must be readable."""
+    """Whether two stretches of `count` bytes are equal. Eight bytes past both ends must be readable."""
     done = 0
     while count - done > 8:
         if load_word(left, left_start + done) != load_word(right, right_start + done):

@@ -1,6 +1,6 @@
 """A min-heap of words, kept in the first `size` elements of a span."""
 
-from wordgrain.jit.compiling import inline
+from wordgrain.jit.dialect import inline
 from wordgrain.jit.memory import I64
 
 

@@ -1,60 +1,70 @@
-"""Python's lists, numbers and strings, for a `locked_entry`. An object is its `id`, and zero means none."""
+"""Python's lists, numbers and strings, for a `locked_entry`. An object is its `id`.
+
+A call that fails returns zero for an object, or else a negative number, and leaves its exception set. The kernel
+must then stop or call `clear_error`; when it returns, Python raises the exception.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from numba.core import cgutils
+from wordgrain.jit.dialect import inline, operation
+from wordgrain.jit.memory import U32
 
-from wordgrain.jit.machine import HALF, NOTHING, Emitter, operation
-from wordgrain.jit.memory import U32, WORD
+if TYPE_CHECKING:
+    from wordgrain.jit.compiler.emitter import Emitter
+
+_HASH_SLOT = 59  # Py_tp_hash
+_FOUR_BYTES_EACH = 4  # PyUnicode_4BYTE_KIND
 
 
-def _api(result: Any, name: str, *parameters: str) -> Callable[..., Any]:
-    """A function of Python's C API. Each parameter and the result is an "object", a "size" or an "int"."""
-    kinds = {"object": cgutils.voidptr_t, "size": WORD, "int": HALF}
+def _api(result: str, name: str, *parameters: str) -> Callable[..., Any]:
+    """A function of Python's C API. The types are named as in `Emitter`: an object is an "address"."""
 
     def emit(code: Emitter, *values: Any) -> Any:
-        casts = {"object": code.inttoptr, "size": code.bitcast, "int": code.trunc}
-        args = [casts[kind](value, kinds[kind]) for kind, value in zip(parameters, values, strict=True)]
-        returned = code.named(name, kinds[result], *args)
-        return code.ptrtoint(returned, WORD) if result == "object" else code.sext(returned, WORD)
+        pairs = zip(parameters, values, strict=True)
+        args = [code.inttoptr(value, code.address) if kind == "address" else value for kind, value in pairs]
+        returned = code.named(name, getattr(code, result), *args)
+        if result == "void":
+            return code.word(0)
+        return code.ptrtoint(returned, code.word) if result == "address" else code.sext(returned, code.word)
 
     return operation(int, *[int] * len(parameters))(emit)
 
 
-list_size = _api("size", "PyList_Size", "object")  # -1 for anything but a list
-list_item = _api("object", "PyList_GetItem", "object", "size")
-new_list = _api("object", "PyList_New", "size")
-give_to_list = _api("int", "PyList_SetItem", "object", "size", "object")  # takes over the reference
-append = _api("int", "PyList_Append", "object", "object")
-new_int = _api("object", "PyLong_FromSsize_t", "size")
-call_with = _api("object", "PyObject_CallOneArg", "object", "object")
-string_length = _api("size", "PyUnicode_GetLength", "object")  # -1 for anything but a string
-string_hash = _api("size", "PyObject_Hash", "object")
-unlock = _api("object", "PyEval_SaveThread")  # No object may be touched until `lock` gets its result.
-lock = _api("size", "PyEval_RestoreThread", "object")
+list_size = _api("word", "PyList_Size", "address")  # fails for anything but a list
+list_item = _api("address", "PyList_GetItem", "address", "word")
+new_list = _api("address", "PyList_New", "word")
+give_to_list = _api("half", "PyList_SetItem", "address", "word", "address")  # takes over the reference
+append = _api("half", "PyList_Append", "address", "address")
+new_int = _api("address", "PyLong_FromSsize_t", "word")
+call_with = _api("address", "PyObject_CallOneArg", "address", "address")
+string_length = _api("word", "PyUnicode_GetLength", "address")  # fails for anything but a string
+hold = _api("void", "Py_IncRef", "address")
+release = _api("void", "Py_DecRef", "address")  # does nothing for zero
+clear_error = _api("void", "PyErr_Clear")
+unlock = _api("address", "PyEval_SaveThread")  # No object may be touched until `lock` gets its result.
+lock = _api("void", "PyEval_RestoreThread", "address")
 
 
-def as_object(code: Emitter, address: Any) -> Any:
-    return code.inttoptr(address, cgutils.voidptr_t)
+@inline
+def kept_in(keeper: int, made: int) -> int:
+    """Hand an object that was just made to a list, which keeps it alive. Return it, or zero if either step failed."""
+    is_kept = made != 0 and append(keeper, made) == 0
+    release(made)
+    return made if is_kept else 0
 
 
 @operation(int, U32)
 def new_string(code: Emitter, points: Any) -> Any:
-    data, size = code.bitcast(code.extract_value(points, 0), cgutils.voidptr_t), code.extract_value(points, 1)
-    return code.ptrtoint(code.named("PyUnicode_FromKindAndData", cgutils.voidptr_t, HALF(4), data, size), WORD)
+    data, size = code.bitcast(code.extract_value(points, 0), code.address), code.extract_value(points, 1)
+    string = code.named("PyUnicode_FromKindAndData", code.address, code.half(_FOUR_BYTES_EACH), data, size)
+    return code.ptrtoint(string, code.word)
 
 
-@operation(NOTHING, int)
-def hold(code: Emitter, address: Any) -> None:
-    code.context.get_python_api(code.builder).incref(as_object(code, address))
-
-
-@operation(NOTHING, int)
-def release(code: Emitter, address: Any) -> None:
-    code.context.get_python_api(code.builder).decref(as_object(code, address))
-
-
-@operation(NOTHING)
-def clear_error(code: Emitter) -> None:
-    code.context.get_python_api(code.builder).err_clear()
+@operation(int, int)
+def string_hash(code: Emitter, string: Any) -> Any:
+    """The hash of `str` itself. That of a subclass might ignore case, or run Python code."""
+    function = code.named("PyType_GetSlot", code.address, code.symbol("PyUnicode_Type"), code.half(_HASH_SLOT))
+    return code.call_address(function, code.word, code.inttoptr(string, code.address))

@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from wordgrain.cache import home
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike, home
-from wordgrain.sources import BUNDLED
+from wordgrain.io.paths import PathLike
+from wordgrain.io.sources import BUNDLED
 
 # The data of the SIGMORPHON 2019 shared task (McCarthy et al.), which comes from Universal Dependencies.
 REPOSITORY, COMMIT = "sigmorphon/2019", "8e6abdb405492cf2f92ad93adbe37e9a2d3afc2d"
@@ -46,7 +47,7 @@ def _of_language(code: str, names: list[str]) -> str | None:
 
 
 def find_treebank(name: str) -> Entry:
-    """By its name, or by its language's code."""
+    """Find a treebank by its name, or the preferred one of a language by that language's code."""
     found = name if name in catalogue() else _of_language(name, list(catalogue()))
     if found is None:
         raise WordgrainError(f"no treebank or language is named {shown(name)}; see wordgrain lemma list")

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike, place
-from wordgrain.reading import InputOptions, format_by_extension
-from wordgrain.tables import named_cells, open_table
+from wordgrain.io.options import InputOptions, format_by_extension
+from wordgrain.io.paths import PathLike, place
+from wordgrain.io.tables import named_cells, open_table
 
 _NAMES = ("form", "word")
 
@@ -41,6 +41,10 @@ class Dictionary:
             if self._lemmas.setdefault(form, lemma) != lemma:
                 both = f"{shown(self._lemmas[form])} and {shown(lemma)}"
                 raise WordgrainError(f"{where}: {shown(form)} has two lemmas, {both}; keep one")
+
+    @property
+    def entries(self) -> dict[str, str]:
+        return self._lemmas
 
     def get(self, form: str) -> str | None:
         form = unicodedata.normalize("NFC", form)

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import wordgrain
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike
+from wordgrain.io.options import InputOptions
+from wordgrain.io.paths import PathLike
 from wordgrain.lemma import storage
-from wordgrain.lemma.conventions import Conventions, learn_conventions
+from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.dictionary import Dictionary
 from wordgrain.lemma.ranking import Engine, Guesses, NotWords, Ranking
-from wordgrain.lemma.splitting import Splitter, Token
+from wordgrain.lemma.text.splitting import Splitter, Token
 from wordgrain.lemma.treebank import Treebank, pairs_of, read_treebank
-from wordgrain.notebooks import words_html
-from wordgrain.reading import InputOptions
 
 Result = TypeVar("Result")
 
@@ -35,6 +35,8 @@ class Annotation(list[Word]):
     """A list of words, which a notebook shows in colour."""
 
     def _repr_html_(self) -> str:
+        from wordgrain.display.notebooks import words_html
+
         sentences = itertools.groupby(self, lambda word: word.sentence)
         return words_html([(word.form, word.lemma, word.confidence) for word in words] for _, words in sentences)
 
@@ -60,14 +62,19 @@ class Lemmatizer:
         device: str | None = None,
         revision: str | None = None,
         encoding: str = "utf-8",
+        warm: bool = True,
     ) -> "Lemmatizer":
         """Load a bundled or installed name, a folder or a hub name.
 
         `dictionary` maps forms to lemmas, or is a table of the two in `encoding`. It wins over the model.
         A transformer runs on `device`: by default CUDA where there is one.
+        With `warm=False` loading is quicker, and the first long job prepares the common words instead.
         """
         words = None if dictionary is None else Dictionary(dictionary, encoding)
-        return cls(*storage.read(storage.locate(source, revision), device), words)
+        engine, conventions = storage.read(storage.locate(source, revision), device)
+        if warm:
+            engine.warm_up()
+        return cls(engine, conventions, words)
 
     @classmethod
     def train(
@@ -102,6 +109,7 @@ class Lemmatizer:
         The options from `scheme` to `checkpoints` are for fine-tuning a transformer. An interrupted run resumes
         from the folder `checkpoints`. A hybrid may instead reuse `tagger`, a transformer that is trained already.
         """
+        from wordgrain.lemma.text.learning import learn_conventions
         from wordgrain.lemma.training import Recipe
 
         tuning: dict[str, Any] = {"scheme": scheme, "backbone": backbone, "method": method, "lossless": lossless}
@@ -116,8 +124,14 @@ class Lemmatizer:
         """Write the model, without the user's dictionary."""
         storage.write(Path(folder), self._engine, self._conventions)
 
-    def __reduce__(self) -> tuple[type["Lemmatizer"], tuple[Any, ...]]:
-        return type(self), (self._engine, self._conventions, self._dictionary)
+    def __reduce__(self) -> tuple[Any, ...]:
+        entries = self._dictionary and self._dictionary.entries
+        return wordgrain.unpickle, ("Lemmatizer", storage.files_of(self.save), entries, self._engine.device)
+
+    @classmethod
+    def _from_pickle(cls, files: dict[str, bytes], entries: dict[str, str] | None, device: str | None) -> "Lemmatizer":
+        with storage.folder_of(files) as folder:
+            return cls.load(folder, dictionary=entries, device=device)
 
     def __repr__(self) -> str:
         return f"<Lemmatizer: {self.engine}>"
@@ -182,7 +196,7 @@ class Lemmatizer:
         return self._splitter.tokens(_as_text(text))
 
     def split_words(self, text: str) -> list[list[str]]:
-        """As `split`, without the spans."""
+        """Raw text as sentences of words, as `split` cuts them, but without their spans."""
         return self._splitter.forms(_as_text(text))
 
     def lemmatize_texts(self, texts: Iterable[str]) -> list[list[str]]:

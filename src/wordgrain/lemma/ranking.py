@@ -31,11 +31,15 @@ class NotWords(Exception):
 class Engine(Protocol):
     name: str
 
+    @property
+    def device(self) -> str | None:
+        """The device that the user has chosen for it, if any."""
+
     def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
-        """Raises NotWords, so that the caller need not check its input first."""
+        """The lemmas of each sentence. It raises NotWords, so that the caller need not check its input first."""
 
     def guess(self, sentences: list[list[str]]) -> Guesses:
-        """Likewise."""
+        """The best lemma of each word, with its probability. It raises NotWords too."""
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
         """The rankings of all the words, in one list."""
@@ -43,11 +47,17 @@ class Engine(Protocol):
     def known_words(self) -> frozenset[str]:
         """The forms and the lemmas of training, in lower case."""
 
+    def warm_up(self) -> None:
+        """Prepare now what makes a long job fast. Otherwise the first such job does."""
+
     def save(self, folder: Path) -> None: ...
 
 
 class RankingEngine(Engine):
     """An engine that has no quicker way to its best lemmas than to rank them all."""
+
+    def warm_up(self) -> None:
+        pass
 
     def guess(self, sentences: list[list[str]]) -> Guesses:
         if not all(type(words) is list and all(isinstance(word, str) for word in words) for words in sentences):

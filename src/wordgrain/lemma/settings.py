@@ -5,7 +5,7 @@ from numbers import Integral, Real
 
 from wordgrain.errors import WordgrainError, choose
 from wordgrain.lemma.schemes import SCHEMES
-from wordgrain.subword.methods import METHODS
+from wordgrain.subword.model.methods import METHODS
 
 CHECKPOINT_SUFFIX = ".checkpoint"
 

@@ -1,16 +1,22 @@
 """Finding, reading and writing a lemmatizer's folder."""
 
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike, drafting_folder, parse_json, read_bytes, write_json
+from wordgrain.io.drafts import drafting_folder
+from wordgrain.io.paths import PathLike
+from wordgrain.io.reading import parse_json, read_bytes
+from wordgrain.io.sources import find_source, is_from_hub
+from wordgrain.io.writing import write_json
 from wordgrain.lemma.catalogue import installed_name
 from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.fast.model import ARRAYS_FILE
 from wordgrain.lemma.ranking import ENGINES, Engine
-from wordgrain.sources import find_source, is_from_hub
 
 FORMAT, VERSION = "wordgrain-lemmatizer", 1
 DESCRIPTION_FILE = "model.json"
@@ -45,6 +51,24 @@ def read(folder: Path, device: str | None) -> tuple[Engine, Conventions]:
     from wordgrain.lemma.neural.tagger import Tagger
 
     return (Hybrid if name == "hybrid" else Tagger).load(folder, device), conventions
+
+
+def files_of(save: Callable[[Path], None]) -> dict[str, bytes]:
+    """The files that a function saves in a folder, by name."""
+    with tempfile.TemporaryDirectory() as folder:
+        save(Path(folder))
+        return {file.name: file.read_bytes() for file in sorted(Path(folder).iterdir())}
+
+
+@contextmanager
+def folder_of(files: dict[str, bytes]) -> Iterator[Path]:
+    """A temporary folder with these files, to load a model from."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for name, content in files.items():
+            if Path(name).name != name:
+                raise WordgrainError(f"{name}: not a file of a model; save it again")
+            Path(folder, name).write_bytes(content)
+        yield Path(folder)
 
 
 def refuse_device(device: str | None) -> None:

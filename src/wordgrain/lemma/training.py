@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wordgrain.errors import WordgrainError, choose
-from wordgrain.files import PathLike
+from wordgrain.io.paths import PathLike
 from wordgrain.lemma import storage
 from wordgrain.lemma.fast import training as fast_training
 from wordgrain.lemma.fast.engine import FastEngine
@@ -79,7 +79,7 @@ def _refuse(given: dict[str, Any], reason: str) -> None:
 
 
 def remove_checkpoints(folder: Path) -> None:
-    """Once the model that they led to is saved."""
+    """Delete a run's checkpoints, once the model that they led to is saved."""
     for file in folder.glob(f"*{CHECKPOINT_SUFFIX}"):
         file.unlink()
     with suppress(OSError):

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from wordgrain.conllu import Sentence, read_sentences
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike
-from wordgrain.reading import InputOptions, expand
+from wordgrain.io.conllu import Sentence, read_sentences
+from wordgrain.io.options import InputOptions
+from wordgrain.io.paths import PathLike, expand
 
 Pairs: TypeAlias = Sequence[tuple[str, str | None]]
 Treebank: TypeAlias = PathLike | Iterable[PathLike] | Iterable[Pairs]

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import overload
+from typing import Any, overload
 
+import wordgrain
 from wordgrain.jit.memory import I64, U32
 
 
@@ -18,6 +19,13 @@ class Batch:
     ids: U32
     starts: I64
     offsets: U32 | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return wordgrain.unpickle, ("Batch", self.ids, self.starts, self.offsets)
+
+    @classmethod
+    def _from_pickle(cls, ids: U32, starts: I64, offsets: U32 | None) -> "Batch":
+        return cls(ids, starts, offsets)
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import json
-import secrets
+import os
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -14,25 +14,24 @@ from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
+import wordgrain
 from wordgrain.errors import TextError, WordgrainError, shown
-from wordgrain.files import PathLike, drafting_folder, write_json
+from wordgrain.io.drafts import drafting_folder
+from wordgrain.io.packed import Packed, bounds_of
+from wordgrain.io.paths import PathLike
+from wordgrain.io.writing import json_bytes, write_json
 from wordgrain.jit.memory import U32
-from wordgrain.notebooks import pieces_html
-from wordgrain.subword import storage
-from wordgrain.subword.alphabet import bounds_of
 from wordgrain.subword.batch import Batch
-from wordgrain.subword.counting import count_pretokens
-from wordgrain.subword.engine import Engine
-from wordgrain.subword.estimating import fit_scores
-from wordgrain.subword.exporting import library_file
+from wordgrain.subword.encode.engine import Engine
+from wordgrain.subword.encode.planning import Planner
+from wordgrain.subword.encode.segmenters import make_engine
+from wordgrain.subword.encode.token_tables import tables_of
+from wordgrain.subword.formats import storage
 from wordgrain.subword.kernels.spans import find_spans
 from wordgrain.subword.kernels.state import CLOSES, OPENS, WITH_SPANS, WITH_TEMPLATE
-from wordgrain.subword.methods import Method, choose_method, make_segmenter, methods_of
-from wordgrain.subword.pipeline import Pipeline
-from wordgrain.subword.planning import Planner
-from wordgrain.subword.tables import tables_of
-from wordgrain.subword.vocabulary import Vocabulary
-from wordgrain.texts import PackedTexts
+from wordgrain.subword.model.methods import Method, choose_method, methods_of
+from wordgrain.subword.model.vocabulary import Vocabulary
+from wordgrain.subword.text.pipeline import Pipeline
 from wordgrain.threads import thread_count
 
 Ids: TypeAlias = Sequence[int] | np.ndarray[Any, np.dtype[np.integer]]
@@ -44,12 +43,16 @@ class Segmentation(list[str]):
     """A list of pieces, which a notebook shows in colour."""
 
     def _repr_html_(self) -> str:
+        from wordgrain.display.notebooks import pieces_html
+
         return pieces_html(self)
 
 
 class _Route(NamedTuple):
     planner: Planner
     engine: Engine
+    # Says which texts the engine's `encode_small` cannot take. It is None if that takes all.
+    needs_plan: Callable[[str], object] | None
 
 
 class Tokenizer:
@@ -67,7 +70,6 @@ class Tokenizer:
         self._method = method
         self._routes: dict[bool, _Route] = {}
         self._engines: dict[bool, Engine] = {}
-        self._shortcuts: dict[bool, tuple[Callable[..., int], Callable[[str], object] | None]] = {}
         self._route(False)
 
     @classmethod
@@ -89,7 +91,7 @@ class Tokenizer:
         """
         path = storage.locate(source, revision)
         with storage.loading(path):
-            vocabulary, own = storage.read(path, pattern=pattern, special_tokens=special_tokens, lowercase=lowercase)
+            vocabulary, own = storage.read(path, storage.ReadOptions(pattern, special_tokens, lowercase))
         vocabulary.origin = storage.origin_of(source, path, revision) if lowercase is None else None
         with storage.loading(source):
             if method is not None or dropout is not None:
@@ -124,10 +126,10 @@ class Tokenizer:
         Several sizes give a list. `prefix_space` gives the tokenizer paper's pipeline; without it, any text
         round-trips exactly. `seed` and `sample_lines` concern `sage` alone.
         """
-        from wordgrain.reading import InputOptions
-        from wordgrain.subword import training
+        from wordgrain.io.options import InputOptions
+        from wordgrain.subword.training import trainers
 
-        trained = training.train(
+        trained = trainers.train(
             texts,
             algorithm,
             np.atleast_1d(size).tolist(),
@@ -149,10 +151,19 @@ class Tokenizer:
 
         It keeps this one's method: follow with `with_method("likelihood")`.
         """
+        from wordgrain.subword.training.counting import count_pretokens
+        from wordgrain.subword.training.estimating import fit_scores
+
         vocabulary, pipeline = self._vocabulary, self._vocabulary.pipeline
         counts = count_pretokens(pipeline, [], texts)
         scores = fit_scores(tables_of(vocabulary, pipeline.alphabet).lexicon, self.vocab_size, counts)
         return type(self)(vocabulary, replace(self._method, fitted=scores))
+
+    def warm_up(self) -> None:
+        """Set up the full cache of common words now. Otherwise the second call does, or a long first one."""
+        for parse_special in (False, True):
+            if not (engine := self._route(parse_special).engine).is_warm:
+                engine.warm()
 
     def _with_written_scores(self) -> "Tokenizer":
         """With a Unigram file's scores to their last digit. That changes only the order within runs like `=====`."""
@@ -163,6 +174,8 @@ class Tokenizer:
 
     def export(self, folder: PathLike) -> None:
         """Write a folder that `tokenizers` and `AutoTokenizer` load with the same ids, or refuse."""
+        from wordgrain.subword.formats.exporting import library_file
+
         file = library_file(self._vocabulary, self._method)
         with drafting_folder(Path(folder), ["tokenizer.json"]) as draft:
             write_json(draft / "tokenizer.json", file)
@@ -173,7 +186,14 @@ class Tokenizer:
         write_json(path, storage.to_document(self._vocabulary, self._method))
 
     def __reduce__(self) -> tuple[Callable[..., "Tokenizer"], tuple[Any, ...]]:
-        return _unpickle, (storage.to_document(self._vocabulary, self._method), self._vocabulary.origin)
+        saved = storage.to_bytes(self._vocabulary, self._method)
+        return wordgrain.unpickle, ("Tokenizer", saved, self._vocabulary.origin)
+
+    @classmethod
+    def _from_pickle(cls, saved: bytes, origin: tuple[str, str | None] | None) -> "Tokenizer":
+        vocabulary, method = storage.from_bytes(saved)
+        vocabulary.origin = origin
+        return cls(vocabulary, method)
 
     def __repr__(self) -> str:
         return f"<Tokenizer: {self.vocab_size:,} tokens, {self.method}>"
@@ -185,7 +205,7 @@ class Tokenizer:
 
     @property
     def inference(self) -> Method:
-        """The method with its settings, likewise."""
+        """The method with its settings, for wordgrain's other parts. It is not a public interface either."""
         return self._method
 
     @property
@@ -204,7 +224,7 @@ class Tokenizer:
     @property
     def vocab_size(self) -> int:
         """One more than the highest id."""
-        return len(self._vocabulary.pieces)
+        return len(self._vocabulary.tokens)
 
     @property
     def vocabulary_hash(self) -> str:
@@ -226,25 +246,15 @@ class Tokenizer:
             pipeline = vocabulary.pipeline
             if pipeline.steps.normalizes and any(token.normalized for token in added):
                 pipeline = Pipeline(pipeline.steps)  # Such tokens are found in the whole normalized text.
-            self._routes[parse_special] = _Route(Planner(pipeline, added), self._engine(pipeline))
+            planner = Planner(pipeline, added)
+            needs_plan = (lambda _: True) if self.dropout else None if planner.is_trivial else planner.needs_parts
+            self._routes[parse_special] = _Route(planner, self._engine(pipeline), needs_plan)
         return self._routes[parse_special]
-
-    def _shortcut(self, parse_special: bool) -> tuple[Callable[..., int], Callable[[str], object] | None]:
-        """The kernel for one small text, and a test for the texts that it cannot take."""
-        planner, engine = self._route(parse_special)
-        needs_plan = (lambda _: True) if self._method.dropout else None if planner.is_trivial else planner.needs_parts
-        return self._shortcuts.setdefault(parse_special, (engine.encode_small, needs_plan))
 
     def _engine(self, pipeline: Pipeline) -> Engine:
         is_compiled = pipeline.family is not None
         if is_compiled not in self._engines:
-            vocabulary, tables = self._vocabulary, tables_of(self._vocabulary, pipeline.alphabet)
-            engine = Engine(
-                pipeline, make_segmenter(vocabulary, tables, self._method), vocabulary.template, self.vocab_size
-            )
-            if is_compiled and not self._method.dropout:
-                engine.warm(tables.likely_chunks)
-            self._engines[is_compiled] = engine
+            self._engines[is_compiled] = make_engine(self._vocabulary, pipeline, self._method)
         return self._engines[is_compiled]
 
     def encode_batch(
@@ -262,13 +272,13 @@ class Tokenizer:
 
         `first_index` is the index that seeded dropout gives to the first text, for a corpus sent in batches.
         """
-        texts = texts if isinstance(texts, PackedTexts) else _listed(texts, "texts", "encode")
-        planner, engine = self._route(bool(parse_special))
+        texts = texts if isinstance(texts, Packed) else _listed(texts, "texts", "encode")
+        planner, engine, _ = self._route(bool(parse_special))
         plan = planner.plan(texts, WITH_TEMPLATE if add_special_tokens else 0, offsets)
         sizes = self._token_sizes if offsets and plan.strings is texts else None
         if not isinstance(seed, Integral | None):
             raise WordgrainError(f"the seed {shown(seed)} is not a whole number")
-        seed = secrets.randbits(63) if seed is None else int(seed) % 2**63
+        seed = int.from_bytes(os.urandom(8)) >> 1 if seed is None else int(seed) % 2**63
         tracking = offsets and sizes is None
         batch = engine.encode(
             plan, texts, tracking=tracking, seed=seed, first=first_index, threads=thread_count(threads)
@@ -297,9 +307,9 @@ class Tokenizer:
         self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
     ) -> list[int]:
         ids: list[int] = []
-        encode_small, needs_plan = self._shortcuts.get(parse_special) or self._shortcut(bool(parse_special))
+        _, engine, needs_plan = self._routes.get(parse_special) or self._route(bool(parse_special))
         is_plain = needs_plan is None or (isinstance(text, str) and not needs_plan(text))
-        if is_plain and encode_small(id(text), _WITH_TEMPLATE if add_special_tokens else _BARE, id(ids)) >= 0:
+        if is_plain and engine.encode_small(id(text), _WITH_TEMPLATE if add_special_tokens else _BARE, id(ids)) >= 0:
             return ids
         batch = self._encode_one(text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed)
         return batch.ids.tolist()
@@ -316,10 +326,10 @@ class Tokenizer:
     ) -> list[tuple[int, int]]:
         """Each token's span, in code points of the text as given. A token of the template has (0, 0)."""
         triples: list[int] = []
-        encode_small, needs_plan = self._shortcuts.get(parse_special) or self._shortcut(bool(parse_special))
+        _, engine, needs_plan = self._routes.get(parse_special) or self._route(bool(parse_special))
         is_plain = needs_plan is None or (isinstance(text, str) and not needs_plan(text))
         flags = WITH_SPANS | (_WITH_TEMPLATE if add_special_tokens else _BARE)
-        if is_plain and encode_small(id(text), flags, id(triples)) >= 0:
+        if is_plain and engine.encode_small(id(text), flags, id(triples)) >= 0:
             return list(zip(triples[1::3], triples[2::3], strict=True))
         spans = self._encode_one(
             text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed, offsets=True
@@ -384,6 +394,5 @@ def _listed(strings: Iterable[str], what: str, alternative: str) -> list[str]:
 
 
 def _unpickle(document: dict[str, Any], origin: tuple[str, str | None] | None) -> Tokenizer:
-    vocabulary, method = storage.from_document(document)
-    vocabulary.origin = origin
-    return Tokenizer(vocabulary, method)
+    """Pickles of release 0.1.0 name this function."""
+    return Tokenizer._from_pickle(json_bytes(document), origin)

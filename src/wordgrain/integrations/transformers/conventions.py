@@ -9,12 +9,11 @@ import numpy as np
 import transformers
 
 from wordgrain.errors import WordgrainError
-from wordgrain.subword import storage
-from wordgrain.subword.added import AddedToken
-from wordgrain.subword.formats import huggingface
-from wordgrain.subword.methods import Method, choose_method
-from wordgrain.subword.pipeline import library_parts
-from wordgrain.subword.vocabulary import Vocabulary
+from wordgrain.subword.formats import huggingface, storage
+from wordgrain.subword.model.added import AddedToken
+from wordgrain.subword.model.methods import Method, choose_method
+from wordgrain.subword.model.vocabulary import Vocabulary
+from wordgrain.subword.text.pipeline import library_parts
 
 _SETTINGS = ["model_max_length", "padding_side", "truncation_side", "model_input_names", "chat_template"]
 _SETTINGS += ["clean_up_tokenization_spaces", "split_special_tokens", "extra_special_tokens", "name_or_path"]
@@ -39,9 +38,9 @@ class Slot(NamedTuple):
 
 def library_components(vocabulary: Vocabulary) -> dict[str, Any]:
     """The parts of a tokenizer.json around its model. Other formats have words between spaces, and no template."""
-    if vocabulary.source["format"] != huggingface.FORMAT:
+    if vocabulary.format != huggingface.FORMAT:
         return {"pre_tokenizer": {"type": "WhitespaceSplit"}}
-    return huggingface.canonical_settings(vocabulary.source["file"])
+    return vocabulary.settings
 
 
 def template(components: dict[str, Any], is_pair: bool, add_special_tokens: bool) -> list[Slot]:
@@ -92,7 +91,7 @@ def look_up(vocabulary: Vocabulary, method: Method, given: dict[str, Any]) -> tu
         warnings.warn(f"AutoTokenizer cannot load {source} ({error}), so roles go by the tokens' names", stacklevel=3)
         return vocabulary, method, _by_names(vocabulary, given)
     settings = {name: getattr(theirs, name) for name in _SETTINGS} | theirs.special_tokens_map
-    is_same_format = vocabulary.source["format"] == huggingface.FORMAT
+    is_same_format = vocabulary.format == huggingface.FORMAT
     if hasattr(theirs, "backend_tokenizer") and (is_same_format or method.fitted is None):
         # It rebuilds some pipelines in its own way, adds tokens that only its settings list, and keeps every digit.
         file = json.loads(theirs.backend_tokenizer.to_str())

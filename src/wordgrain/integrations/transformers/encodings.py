@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import tokenizers
 
+from wordgrain.io.packed import bounds_of
 from wordgrain.jit.memory import I64
-from wordgrain.subword.alphabet import bounds_of
 from wordgrain.subword.batch import Batch
-from wordgrain.subword.families import members
-from wordgrain.subword.pipeline import library_parts
+from wordgrain.subword.text.families import members
+from wordgrain.subword.text.pipeline import library_parts
 from wordgrain.subword.tokenizer import Tokenizer
 
 

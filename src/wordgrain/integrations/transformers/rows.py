@@ -70,7 +70,7 @@ class Rows:
         self._is_special = self.by_slot([slot.sequence is None for slot in self.slots])
 
     def pad(self, width: int | None, multiple: int | None, on_left: bool) -> None:
-        """With no width, to the longest row."""
+        """Pad the rows to a width, or with None to that of the longest, rounded up to a multiple."""
         width = int(self.lengths.max(initial=0)) if width is None else width
         self.widths, self._on_left = np.maximum(self.lengths, width + -width % (multiple or 1)), on_left
 

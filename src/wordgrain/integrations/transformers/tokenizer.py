@@ -10,15 +10,16 @@ import numpy as np
 import transformers
 from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase
 
+import wordgrain
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import write_json
 from wordgrain.integrations.transformers import conventions
 from wordgrain.integrations.transformers.encodings import Encoded, Encodings
 from wordgrain.integrations.transformers.rows import Rows, kept_lengths, overflowing
-from wordgrain.subword import storage
-from wordgrain.subword.exporting import library_file
+from wordgrain.io.writing import write_json
+from wordgrain.subword.formats import storage
+from wordgrain.subword.formats.exporting import library_file
 from wordgrain.subword.formats.huggingface import ADDED_FLAGS
-from wordgrain.subword.pipeline import library_parts
+from wordgrain.subword.text.pipeline import library_parts
 from wordgrain.subword.tokenizer import Tokenizer
 
 _FILES = {"wordgrain_file": "wordgrain.json"}
@@ -58,6 +59,16 @@ class WordgrainTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
             for is_marked in (False, True)
         }
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {name: value for name, value in vars(self).items() if name not in ("_components", "_templates")}
+        return wordgrain.unpickle, ("WordgrainTokenizer", state)
+
+    @classmethod
+    def _from_pickle(cls, state: dict[str, Any]) -> "WordgrainTokenizer":
+        adapter: WordgrainTokenizer = cls.__new__(cls)
+        adapter.__setstate__(state)
+        return adapter
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._use(self.wordgrain)
@@ -67,7 +78,7 @@ class WordgrainTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
     @property
     def vocab_size(self) -> int:
-        """Without the tokens added past the model's end."""
+        """The number of tokens, without those that were added past the model's end."""
         vocabulary = self.wordgrain.vocabulary
         return len(self) - len(vocabulary.hidden & {token.id for token in vocabulary.added})
 
@@ -117,7 +128,7 @@ class WordgrainTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         return [self.wordgrain.id_to_token(token) for token in map(int, ids) if token not in skipped]
 
     def convert_tokens_to_string(self, tokens: list[str]) -> str:
-        """Pipelines also pass whole words, which need not be tokens."""
+        """Decode tokens. Pipelines also pass whole words here, which need not be tokens."""
         if all(token in self.wordgrain.vocabulary.ids for token in tokens):
             return self.wordgrain.decode(self.convert_tokens_to_ids(tokens))
         decoder = library_parts({"decoder": self._components.get("decoder")}).decoder

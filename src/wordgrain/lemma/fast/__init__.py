@@ -1,6 +1,4 @@
 """The fast engine: edit scripts propose lemmas, and a small network ranks them in context.
 
-`lexicon` holds what training data says about forms, endings and lemmas; `proposing` and `features` analyse
-one form, and `context` its neighbours; `network` scores its candidates.
-`fitting` and `running` drive those, for `training` and `engine`.
+`model` is the data, `engine` runs it, and `training` makes it. Their compiled halves are in `kernels`.
 """

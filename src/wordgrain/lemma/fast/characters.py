@@ -1,7 +1,4 @@
-"""Case and typography, one code point at a time.
-
-A table entry holds a character's lower case, upper case and plain form (18 bits each), then flags.
-"""
+"""Building the table of characters, and learning from a treebank how it cases and spells its lemmas."""
 
 import functools
 import unicodedata
@@ -10,67 +7,58 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wordgrain.jit.compiling import cached_table, inline
+from wordgrain import cache
 from wordgrain.jit.memory import I64
-from wordgrain.lemma.alignment import common_prefix_length
+from wordgrain.lemma.fast.kernels.characters import (
+    DROPPED,
+    FIELD_MASK,
+    IS_DIGIT,
+    IS_LETTER,
+    LOWER_SHIFT,
+    MAY_COMPOSE,
+    PLAIN_SHIFT,
+    TABLE_SIZE,
+    UPPER_SHIFT,
+)
+from wordgrain.lemma.schemes.alignment import common_prefix_length
 
-TABLE_SIZE = 0x20000  # Past this, nothing has case.
-_LOWER, _UPPER, _PLAIN, _FIELD = 0, 18, 36, (1 << 18) - 1
-IS_LETTER, IS_DIGIT, MAY_COMPOSE = 1 << 54, 1 << 55, 1 << 56
-
-DROPPED = "\uffff"  # the plain form of a character that is left out
+# An accent counts as left out if that happens this often, and if at most one lemma in _RARELY keeps it.
+_FEWEST_DROPS, _RARELY = 20, 20
 _VARIANTS = {"'": "’‘‚‛ʼ′´", '"': "“”„‟«»″", "-": "‐‑‒–—―−"}
 PLAIN_FORMS = {variant: plain for plain, variants in _VARIANTS.items() for variant in variants}
 PLAIN_FORMS |= {chr(0xFEE0 + point): chr(point) for point in range(0x21, 0x7F)}  # full width
-
-
-@inline
-def lower(table: I64, point: int) -> int:
-    return table[point] & _FIELD if point < TABLE_SIZE else point
-
-
-@inline
-def upper(table: I64, point: int) -> int:
-    return table[point] >> _UPPER & _FIELD if point < TABLE_SIZE else point
-
-
-@inline
-def plain(table: I64, point: int) -> int:
-    return table[point] >> _PLAIN & _FIELD if point < TABLE_SIZE else point
-
-
-@inline
-def has_flag(table: I64, point: int, flag: int) -> bool:
-    return table[point] & flag != 0 if point < TABLE_SIZE else flag != IS_DIGIT
 
 
 def _entry(character: str) -> int:
     capital, category = character.upper(), unicodedata.category(character)
     is_jamo = "\u1160" <= character <= "\u11ff"
     may_compose = category[0] == "M" or is_jamo or not unicodedata.is_normalized("NFC", character)
-    cases = ord(character.lower()[0]) << _LOWER | ord(capital if len(capital) == 1 else character) << _UPPER
+    cases = ord(character.lower()[0]) << LOWER_SHIFT | ord(capital if len(capital) == 1 else character) << UPPER_SHIFT
     flags = IS_LETTER * (category[0] in "LM") | IS_DIGIT * (category[0] == "N") | MAY_COMPOSE * may_compose
-    return cases | ord(character) << _PLAIN | flags
+    return cases | ord(character) << PLAIN_SHIFT | flags
 
 
 @functools.cache
 def _unicode_table() -> I64:
-    return cached_table(__name__, "unicode", lambda: np.array([_entry(chr(point)) for point in range(TABLE_SIZE)]))
+    def build() -> cache.Contents:
+        return {"table": np.array([_entry(chr(point)) for point in range(TABLE_SIZE)], np.int64)}
+
+    return cache.kept("cases", (cache.source_digest(__name__), unicodedata.unidata_version), build)["table"]
 
 
 def character_table(lower_cases: Mapping[str, str], plain_forms: Mapping[str, str]) -> I64:
     table = _unicode_table().copy()
     capitals = {small: capital for capital, small in lower_cases.items()}
-    for shift, mapping in ((_LOWER, lower_cases), (_UPPER, capitals), (_PLAIN, plain_forms)):
+    for shift, mapping in ((LOWER_SHIFT, lower_cases), (UPPER_SHIFT, capitals), (PLAIN_SHIFT, plain_forms)):
         for old, new in mapping.items():
-            table[ord(old)] = table[ord(old)] & ~(_FIELD << shift) | (ord(new) & _FIELD) << shift
+            table[ord(old)] = table[ord(old)] & ~(FIELD_MASK << shift) | (ord(new) & FIELD_MASK) << shift
     return table
 
 
 def folding(table: I64) -> dict[int, int]:
     """The table's lower-casing, for `str.translate`."""
-    changed = np.flatnonzero(table & _FIELD != np.arange(TABLE_SIZE))
-    return dict(zip(changed.tolist(), (table[changed] & _FIELD).tolist(), strict=True))
+    changed = np.flatnonzero(table & FIELD_MASK != np.arange(TABLE_SIZE))
+    return dict(zip(changed.tolist(), (table[changed] & FIELD_MASK).tolist(), strict=True))
 
 
 def learn_lower_cases(pairs: Mapping[tuple[str, str], int]) -> dict[str, str]:
@@ -104,7 +92,11 @@ def learn_dropped_accents(pairs: Mapping[tuple[str, str], int]) -> dict[str, str
                 met[character] += 1
                 kept[character] += character in lemma
                 dropped[character] += lemma.startswith(form[:at] + bare + form[at + 1 : at + 2])
-    found = [one for one, count in met.items() if dropped[one] >= max(20, count / 2) and kept[one] <= count / 20]
+    found = [
+        one
+        for one, count in met.items()
+        if dropped[one] >= max(_FEWEST_DROPS, count / 2) and kept[one] <= count / _RARELY
+    ]
     cases = (case for one in found for case in (one, one.upper()) if len(case) == 1 and ord(case) < TABLE_SIZE)
     return {case: _without_accent(case) or DROPPED for case in cases}
 
@@ -116,5 +108,5 @@ def _without_accent(character: str) -> str:
 
 
 def plain_spelling(plain_forms: Mapping[str, str]) -> dict[int, str]:
-    """For `str.translate`."""
+    """The plain form of each variant character, as a table for `str.translate`."""
     return {ord(variant): plain.replace(DROPPED, "") for variant, plain in plain_forms.items()}

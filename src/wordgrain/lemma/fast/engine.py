@@ -4,21 +4,20 @@ import bisect
 import functools
 import itertools
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from wordgrain.jit.memory import F32, I64, aligned_zeros
+from wordgrain.jit.memory import F32, I64, aligned_copy, aligned_zeros
 from wordgrain.jit.vectors import WIDTH
-from wordgrain.lemma.fast import running, state
+from wordgrain.lemma.fast.kernels import running, state
 from wordgrain.lemma.fast.model import (
     Network,
     WordList,
     load_arrays,
     new_analysis,
     save_arrays,
-    unpack_words,
 )
 from wordgrain.lemma.ranking import Guesses, NotWords, Ranking
 
@@ -26,8 +25,10 @@ from wordgrain.lemma.ranking import Guesses, NotWords, Ranking
 CACHED_FORMS = 200_000
 _NFC = functools.partial(unicodedata.normalize, "NFC")
 _NO_FORMS, _NO_CHANCES = np.empty(0, np.int64), np.empty(0, np.float32)
+_CHARACTERS_PER_LEMMA = 12  # on average, to size the cache
 _WORDS_AT_ONCE = 50_000
-_WARM_FORMS = 8000  # analysed on loading
+# Until it is warmed up, an engine has a small cache, so that a first result comes soon.
+_FIRST_FORMS, _WARM_FORMS = 1000, 8000
 
 
 class _Cache:
@@ -43,7 +44,7 @@ class _Cache:
             scores=np.empty(candidates, np.float32),
             contenders=aligned_zeros(candidates * running.CONTENDER_SIZE, np.int64),
             text_bounds=np.zeros(candidates + 1, np.int64),
-            text=np.empty(candidates * 12, np.uint32),
+            text=np.empty(candidates * _CHARACTERS_PER_LEMMA, np.uint32),
             hidden=aligned_zeros(forms * WIDTH, np.float32),
             analysis=new_analysis(),
             vectors=aligned_zeros(slots * WIDTH, np.float32),
@@ -73,21 +74,33 @@ class _Cache:
 
 
 class FastEngine:
-    name = "fast"
+    name, device = "fast", None
 
-    def __init__(self, words: WordList, network: Network) -> None:
+    def __init__(self, words: WordList, network: Network, lexicon: state.Lexicon | None = None) -> None:
         self.words, self.network = words, network
-        self._ranker = running.Ranker(lexicon=words.lexicon(), fixed_rows=network.fixed_rows, normalize=id(_NFC))
-        self._ranker.update(
-            **dict(zip(("row_scale", "weight_scale", "sharpness"), network.scales.tolist(), strict=True))
-        )
-        for name in ("rows", "weights"):
-            table = aligned_zeros(len(getattr(network, name)), np.int8)
-            table[:] = getattr(network, name)
-            self._ranker.update(**{name: table})
-        self._cache = _Cache(CACHED_FORMS)
+        self._lexicon = words.lexicon() if lexicon is None else lexicon
         self._kernel = running.lemmatize_lists.raw
-        self.lemmatize([words.commonest_forms(min(_WARM_FORMS, CACHED_FORMS // 4))])
+        self._ranker, self._cache = self._new_ranker(lambda table: table), _Cache(_FIRST_FORMS)
+        self._is_warm = False
+
+    def _new_ranker(self, place: Callable[[np.ndarray], np.ndarray]) -> running.Ranker:
+        """`place` may copy the tables that are read at random."""
+        network = self.network
+        return running.Ranker(
+            lexicon=state.Lexicon(**self._lexicon.fields() | {"nodes": place(self._lexicon.nodes)}),
+            rows=place(network.rows),
+            weights=place(network.weights),
+            fixed_rows=network.fixed_rows,
+            normalize=id(_NFC),
+            **dict(zip(("row_scale", "weight_scale", "sharpness"), network.scales.tolist(), strict=True)),
+        )
+
+    def warm_up(self) -> None:
+        """Move the tables to huge pages, and analyse the commonest forms into a cache of the full size."""
+        if not self._is_warm:
+            self._is_warm = True
+            self._ranker, self._cache = self._new_ranker(aligned_copy), _Cache(CACHED_FORMS)
+            self.lemmatize([self.words.commonest_forms(min(_WARM_FORMS, CACHED_FORMS // 4))])
 
     @classmethod
     def load(cls, folder: Path) -> "FastEngine":
@@ -96,30 +109,32 @@ class FastEngine:
     def save(self, folder: Path) -> None:
         save_arrays(folder, self.words, self.network)
 
-    def __reduce__(self) -> tuple[type["FastEngine"], tuple[WordList, Network]]:
-        return FastEngine, (self.words, self.network)
-
     def known_words(self) -> frozenset[str]:
         """The forms and the lemmas of training, in lower case."""
-        words = self.words
-        pairs = unpack_words(words.form_text, words.form_lengths), unpack_words(words.lemma_text, words.lemma_lengths)
-        return frozenset(map(str.lower, itertools.chain(*pairs)))
+        return frozenset(map(str.lower, itertools.chain(self.words.forms(), self.words.distinct_lemmas())))
 
     def _next_cache(self, full: _Cache, status: int, has_room_to_gain: bool) -> _Cache:
         """A sentence that does not fit an empty cache gets a larger one, for this call alone."""
         if status != running.CACHE_FULL:
             raise NotWords
+        if not self._is_warm:
+            self.warm_up()
+            return self._cache
         if not has_room_to_gain:
             return _Cache(2 * full.capacity)
         self._cache = cache = _Cache(CACHED_FORMS)
         return cache
 
+    def _run(
+        self, cache: _Cache, sentences: list[list[str]], results: list[list[str]], forms: I64, chances: F32
+    ) -> int:
+        ranker = self._ranker  # This reference keeps it alive, should another thread replace it.
+        return self._kernel(ranker.address, cache.address, id(sentences), id(results), forms, chances)
+
     def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
         results: list[list[str]] = []
         cache, stopped_at = self._cache, -1
-        while status := self._kernel(
-            self._ranker.address, cache.address, id(sentences), id(results), _NO_FORMS, _NO_CHANCES
-        ):
+        while status := self._run(cache, sentences, results, _NO_FORMS, _NO_CHANCES):
             cache, stopped_at = self._next_cache(cache, status, len(results) > stopped_at), len(results)
         return results
 
@@ -135,7 +150,7 @@ class FastEngine:
             part, results = list(map(list.copy, sentences[done:past])), list[list[str]]()
             size = sum(map(len, part))
             forms, chances = np.empty(size, np.int64), np.zeros((size, state.MAX_CANDIDATES), np.float32)
-            status = self._kernel(self._ranker.address, cache.address, id(part), id(results), forms, chances)
+            status = self._run(cache, part, results, forms, chances)
             lemmas = list(itertools.chain.from_iterable(results))
             yield cache, lemmas, forms[: len(lemmas)], chances[: len(lemmas)]
             done += len(results)

@@ -1,36 +1,31 @@
 """A trained model's data, its files, and the tables that are built from it."""
 
-from collections.abc import Sequence
+import hashlib
+import unicodedata
 from dataclasses import dataclass, fields
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 
+from wordgrain import cache
 from wordgrain.errors import WordgrainError
-from wordgrain.files import read_bytes, write_bytes
+from wordgrain.io.kernels.utf8 import CODE_POINTS
+from wordgrain.io.packed import Packed, bounds_from, code_points
+from wordgrain.io.paths import is_private
+from wordgrain.io.reading import decompressed, read_stored
+from wordgrain.io.writing import write_bytes
 from wordgrain.jit.memory import F32, I8, I32, I64, U32, aligned_zeros, element_type
-from wordgrain.jit.utf8 import CODE_POINTS
 from wordgrain.jit.vectors import WIDTH
-from wordgrain.lemma.fast import state
-from wordgrain.lemma.fast.characters import TABLE_SIZE, character_table, plain_spelling
-from wordgrain.lemma.fast.lexicon import NODE_SIZE, fill_lexicon
-from wordgrain.lemma.fast.network import FIRST_ROW
-from wordgrain.subword.alphabet import bounds_of, code_points
+from wordgrain.lemma.fast.characters import character_table, plain_spelling
+from wordgrain.lemma.fast.kernels import state
+from wordgrain.lemma.fast.kernels.characters import TABLE_SIZE
+from wordgrain.lemma.fast.kernels.counts import NODE_SIZE, fill_lexicon
+from wordgrain.lemma.fast.kernels.network import FIRST_ROW
 
 ARRAYS_FILE = "model.safetensors.gz"
+_TEXTS = "form_text", "lemma_text"  # code points in memory, and UTF-8 in the file
 _NODES_PER_PAIR = 14
-
-
-def pack_words(words: Sequence[str]) -> tuple[U32, I64]:
-    return code_points("".join(words)), bounds_of(words)
-
-
-def unpack_words(text: U32, lengths: I32) -> list[str]:
-    joined = text.tobytes().decode("utf-32-le")
-    return [joined[start:end] for start, end in pairwise(_bounds(lengths).tolist())]
 
 
 def new_analysis() -> state.Analysis:
@@ -82,23 +77,26 @@ class WordList:
     def plain_spelling(self) -> dict[int, str]:
         return plain_spelling(_as_mapping(self.plain_forms))
 
+    def forms(self) -> Packed:
+        """The form of each pair."""
+        return Packed(self.form_text, bounds_from(self.form_lengths))
+
+    def distinct_lemmas(self) -> Packed:
+        return Packed(self.lemma_text, bounds_from(self.lemma_lengths))
+
     def commonest_forms(self, count: int) -> list[str]:
-        text, bounds = self.form_text.tobytes().decode("utf-32-le"), _bounds(self.form_lengths)
-        chosen = np.argsort(-self.counts, kind="stable")[:count]
-        return [
-            text[start:end] for start, end in zip(bounds[chosen].tolist(), bounds[chosen + 1].tolist(), strict=True)
-        ]
+        return list(self.forms().select(np.argsort(-self.counts, kind="stable")[:count]))
 
     def lexicon(self, counts: I32 | None = None) -> state.Lexicon:
-        """With other counts, the lexicon of a part of the data."""
+        """Count the pairs into the table that the kernels search. Other `counts` give that of a part of the data."""
         lexicon = state.Lexicon(
             lemma_text=self.lemma_text,
-            lemma_bounds=_bounds(self.lemma_lengths),
+            lemma_bounds=bounds_from(self.lemma_lengths),
             steps=self.steps,
-            script_bounds=_bounds(self.script_lengths),
+            script_bounds=bounds_from(self.script_lengths),
             characters=self.characters(),
         )
-        pairs = state.Pairs(text=self.form_text, bounds=_bounds(self.form_lengths), lemmas=self.lemmas)
+        pairs = state.Pairs(text=self.form_text, bounds=bounds_from(self.form_lengths), lemmas=self.lemmas)
         pairs.update(heads=self.heads, tails=self.tails, counts=self.counts if counts is None else counts)
         nodes = _NODES_PER_PAIR * len(self.counts) + 1024
         while True:
@@ -132,7 +130,7 @@ class WordList:
 
 @dataclass(kw_only=True)
 class Network:
-    """See `running.Ranker`."""
+    """The weights of the network that `kernels.network` describes. A byte times its scale gives a weight."""
 
     rows: I8
     fixed_rows: F32
@@ -154,10 +152,6 @@ def _as_mapping(rows: U32) -> dict[str, str]:
     return {chr(old): chr(new) for old, new in rows.tolist()}
 
 
-def _bounds(lengths: I32) -> I64:
-    return np.r_[0, np.cumsum(lengths, dtype=np.int64)]
-
-
 def _within(values: np.ndarray, low: float, high: float) -> bool:
     return values.size == 0 or bool(low <= values.min().item() and values.max().item() <= high)
 
@@ -167,8 +161,10 @@ def _are_lengths(lengths: I32, items: np.ndarray, low: int, high: int) -> bool:
 
 
 def save_arrays(folder: Path, words: WordList, network: Network) -> None:
+    import safetensors.numpy
+
     arrays = vars(words) | vars(network)
-    for name in ("form_text", "lemma_text"):
+    for name in _TEXTS:
         arrays[name] = np.frombuffer(arrays[name].tobytes().decode("utf-32-le").encode(), np.uint8)
     write_bytes(folder / ARRAYS_FILE, safetensors.numpy.save(arrays))
 
@@ -184,15 +180,31 @@ def _restore(kind: Any, arrays: dict[str, Any]) -> Any:
     return restored
 
 
-def load_arrays(folder: Path) -> tuple[WordList, Network]:
+def _parse(stored: bytes, path: Path) -> tuple[WordList, Network]:
     """Kernels do not check bounds, so everything that they will index by is checked here."""
-    data = read_bytes(folder / ARRAYS_FILE)
+    import safetensors.numpy
+
+    data = decompressed(stored, path)
     try:
         arrays = safetensors.numpy.load(data)
-        for name in ("form_text", "lemma_text"):
+        for name in _TEXTS:
             arrays[name] = code_points(arrays[name].tobytes().decode())
         return _restore(WordList, arrays), _restore(Network, arrays)
     except (safetensors.SafetensorError, KeyError, ValueError) as error:
-        raise WordgrainError(
-            f"{folder / ARRAYS_FILE}: the model is damaged ({error}); train or copy it again"
-        ) from error
+        raise WordgrainError(f"{path}: the model is damaged ({error}); train or copy it again") from error
+
+
+def load_arrays(folder: Path) -> tuple[WordList, Network, state.Lexicon]:
+    """A model's data, and the lexicon that is built from it. All three are kept in the cache."""
+    stored = read_stored(path := folder / ARRAYS_FILE)
+
+    def build() -> cache.Contents:
+        words, network = _parse(stored, path)
+        return vars(words) | vars(network) | words.lexicon().fields()
+
+    key = hashlib.sha256(stored).hexdigest(), cache.source_digest(__name__), unicodedata.unidata_version
+    arrays = cache.kept("model", key, build, is_private=is_private(path))
+    words, network = (
+        kind(**{field.name: arrays[field.name] for field in fields(kind)}) for kind in (WordList, Network)
+    )
+    return words, network, state.Lexicon(**{name: arrays[name] for name in state.Lexicon.layout})  # type: ignore[return-value]

@@ -10,13 +10,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from wordgrain.io.packed import pack_code_points
 from wordgrain.jit.memory import F32, I8, I64, aligned_zeros
 from wordgrain.jit.vectors import WIDTH
-from wordgrain.lemma.fast import fitting, state
 from wordgrain.lemma.fast.characters import learn_dropped_accents, learn_lower_cases, learn_plain_forms, plain_spelling
 from wordgrain.lemma.fast.engine import FastEngine
-from wordgrain.lemma.fast.model import Network, WordList, new_analysis, pack_words
-from wordgrain.lemma.fast.network import BIAS_ROW, FIRST_ROW, GATE_ROW
+from wordgrain.lemma.fast.kernels import fitting, state
+from wordgrain.lemma.fast.kernels.network import BIAS_ROW, FIRST_ROW, GATE_ROW
+from wordgrain.lemma.fast.model import Network, WordList, new_analysis
 from wordgrain.lemma.fast.word_list import make_word_list
 
 Sentence = Sequence[tuple[str, str | None]]
@@ -32,6 +33,8 @@ _DROPOUT, _CONTEXT_DROPOUT = 0.2, 0.15
 _MOST_ROWS, _MOST_WEIGHTS = 1 << 16, 1 << 20
 _STEPS_AT_ONCE = 20_000
 _SHARPNESS = 0.9
+_FEWEST_DEV_WORDS = 1000
+_FEWEST_ROWS, _FEWEST_WEIGHTS, _WEIGHTS_PER_TOKEN = 1 << 12, 1 << 16, 16
 
 
 def _is_learnable(form: str, lemma: str | None) -> bool:
@@ -87,20 +90,24 @@ def _make_examples(
         numbers = {form: examples.forms + index for index, form in enumerate(part_forms)}
         own = _count_pairs(part)
         lexicon = words.lexicon(words.counts - np.array([own.get(pair, 0) for pair in pairs], np.int32))
-        fitting.add_forms(lexicon, new_analysis(), examples, *pack_words(list(part_forms)))
+        packed = pack_code_points(list(part_forms))
+        fitting.add_forms(lexicon, new_analysis(), examples, packed.text, packed.bounds)
         for sentence in sentences:
             token_forms += [numbers[form[: state.MAX_WORD] or " "] for form, _ in sentence] + [0, 0]
             lemmas += [lemma or "" for _, lemma in sentence] + ["", ""]
     examples.update(token_forms=np.array(token_forms), token_lemmas=np.empty(len(lemmas), np.int64))
-    text, bounds = pack_words(lemmas)
-    fitting.hash_texts(text, bounds, examples.token_lemmas)
+    packed = pack_code_points(lemmas)
+    fitting.hash_texts(packed.text, packed.bounds, examples.token_lemmas)
     examples.token_styles = np.zeros(len(lemmas), np.int64)
     fitting.find_styles(examples)
-    return examples, np.flatnonzero(np.diff(bounds))
+    return examples, np.flatnonzero(packed.lengths)
 
 
 def _new_learner(tokens: int, generator: np.random.Generator) -> fitting.Learner:
-    rows, weights = min(4096 + tokens, _MOST_ROWS), min(65536 + 16 * tokens, _MOST_WEIGHTS)
+    rows, weights = (
+        min(_FEWEST_ROWS + tokens, _MOST_ROWS),
+        min(_FEWEST_WEIGHTS + _WEIGHTS_PER_TOKEN * tokens, _MOST_WEIGHTS),
+    )
     learner = fitting.Learner(
         rows=aligned_zeros(rows * WIDTH, np.float32),
         row_squares=np.full(rows, _FIRST_SQUARE / WIDTH, np.float32),
@@ -123,7 +130,7 @@ def _new_learner(tokens: int, generator: np.random.Generator) -> fitting.Learner
 
 
 def _quantized(values: F32) -> tuple[I8, float]:
-    scale = float(np.abs(values).max()) / 127 or 1.0
+    scale = float(np.abs(values).max()) / np.iinfo(np.int8).max or 1.0
     return np.round(values / scale).astype(np.int8), scale
 
 
@@ -151,7 +158,7 @@ def _calibrated(engine: FastEngine, dev: Sequence[Sentence]) -> FastEngine:
     rankings = engine.rank([[form for form, _ in sentence] for sentence in dev])
     gold = (lemma for sentence in dev for _, lemma in sentence)
     scored = [(ranking.candidates, lemma) for ranking, lemma in zip(rankings, gold, strict=True) if lemma is not None]
-    if len(scored) < 1000:
+    if len(scored) < _FEWEST_DEV_WORDS:
         return engine
     accuracy = np.mean([candidates[0][0] == lemma for candidates, lemma in scored])
     chances = np.zeros((len(scored), state.MAX_CANDIDATES))

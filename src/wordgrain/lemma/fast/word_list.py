@@ -6,11 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from wordgrain.errors import WordgrainError
-from wordgrain.lemma.alignment import DELETE, INSERT, KEEP, common_prefix_length, insertions_and_deletions
+from wordgrain.io.packed import code_points
 from wordgrain.lemma.fast.characters import character_table, folding
+from wordgrain.lemma.fast.kernels.state import MAX_SCRIPT, NO_SCRIPT
 from wordgrain.lemma.fast.model import WordList
-from wordgrain.lemma.fast.state import MAX_SCRIPT, NO_SCRIPT
-from wordgrain.subword.alphabet import code_points
+from wordgrain.lemma.schemes.alignment import DELETE, INSERT, KEEP, common_prefix_length, insertions_and_deletions
 
 Script = tuple[int, ...]
 _ROOT = 2

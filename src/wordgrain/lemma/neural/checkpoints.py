@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 
 from wordgrain.errors import WordgrainError
-from wordgrain.files import drafting
+from wordgrain.io.drafts import drafting
 
 
 @dataclass

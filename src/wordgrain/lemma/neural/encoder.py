@@ -14,9 +14,10 @@ import torch
 import transformers
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import PathLike, write_json
+from wordgrain.io.paths import PathLike
+from wordgrain.io.writing import write_json
 from wordgrain.lemma.neural.windows import Window
-from wordgrain.subword import storage
+from wordgrain.subword.formats import storage
 from wordgrain.subword.tokenizer import Tokenizer
 
 MAX_WIDTH = 512
@@ -125,7 +126,7 @@ class Encoder:
 
     @functools.cached_property
     def running_tokenizer(self) -> Tokenizer:
-        """Dropout is for training alone."""
+        """The tokenizer for lemmatizing. It has no dropout, which is for training alone."""
         return self.tokenizer.with_method("merges") if self.tokenizer.method == "dropout" else self.tokenizer
 
     @property

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from wordgrain.errors import WordgrainError
-from wordgrain.files import parse_json, read_bytes, write_json
+from wordgrain.io.packed import bounds_of
+from wordgrain.io.reading import parse_json, read_bytes
+from wordgrain.io.writing import write_json
 from wordgrain.jit.memory import F64, I64
 from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.tagger import Tagger, normalized
 from wordgrain.lemma.ranking import Ranking, RankingEngine
 from wordgrain.lemma.treebank import Pairs
-from wordgrain.subword.alphabet import bounds_of
 
 WEIGHTS_FILE = "hybrid.json"
 # Each feature, with the weight that it has without dev data and that fitting is drawn back to.
@@ -107,6 +108,10 @@ class Hybrid(RankingEngine):
         self._tagger.save(folder)
         unseen, seen = (dict(zip(FEATURES, row, strict=True)) for row in self._weights.tolist())
         write_json(folder / WEIGHTS_FILE, {"unseen": unseen, "seen": seen}, indent=2)
+
+    @property
+    def device(self) -> str | None:
+        return self._tagger.device
 
     def known_words(self) -> frozenset[str]:
         return self._fast.known_words()

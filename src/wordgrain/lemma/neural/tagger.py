@@ -9,9 +9,10 @@ import numpy as np
 import torch
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.files import parse_json, read_bytes, text_lines, write_json
+from wordgrain.io.reading import parse_json, read_bytes, text_lines
+from wordgrain.io.writing import write_json
 from wordgrain.jit.memory import F32
-from wordgrain.lemma.fast.state import MAX_WORD
+from wordgrain.lemma.fast.kernels.state import MAX_WORD
 from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.encoder import Encoder, choose_device, for_running, logits_of
 from wordgrain.lemma.ranking import Ranking, RankingEngine
@@ -42,7 +43,7 @@ def normalized(word: str) -> str:
 
 
 class Tagger(RankingEngine):
-    """A model from elsewhere has no `words`."""
+    """The transformer engine. A model that we did not train has no `words`."""
 
     name = "transformer"
 
@@ -73,8 +74,9 @@ class Tagger(RankingEngine):
             words = {kind: sorted(own) for kind, own in self._words._asdict().items()}
             write_json(folder / TAGGER_FILE, {"scheme": self.scheme, "method": method, **words})
 
-    def __reduce__(self) -> tuple[type["Tagger"], tuple[Any, ...]]:
-        return Tagger, (self.encoder, self.labels, self.scheme, self._words, self._device)
+    @property
+    def device(self) -> str | None:
+        return self._device
 
     def known_words(self) -> frozenset[str]:
         return frozenset(word.lower() for words in self._words or () for word in words)

@@ -13,9 +13,9 @@ import numpy as np
 import torch
 
 from wordgrain.errors import WordgrainError
-from wordgrain.files import fingerprint
+from wordgrain.io.digests import fingerprint
 from wordgrain.jit.memory import I64
-from wordgrain.lemma.fast.state import MAX_WORD
+from wordgrain.lemma.fast.kernels.state import MAX_WORD
 from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.checkpoints import State
 from wordgrain.lemma.neural.encoder import Encoder, choose_device, half_type, logits_of
@@ -94,7 +94,7 @@ def _dev_scores(model: Any, rows: list[windows.Window], targets: I64) -> dict[st
 
 
 def merit(scores: dict[str, float]) -> tuple[float, float]:
-    """Selection on dev is by accuracy, and then by loss."""
+    """What the best epoch is chosen by: its accuracy on the dev data, and then its loss."""
     return scores["accuracy"], -scores["loss"]
 
 
@@ -116,7 +116,7 @@ class _Run:
         self.steps = self.epoch_steps * settings.epochs
 
     def batches(self, epoch: int) -> list[list[windows.Window]]:
-        """Cut afresh, since dropout draws anew in each epoch."""
+        """The batches of one epoch. The words are cut afresh, since dropout draws anew in each."""
         random = np.random.default_rng([self._settings.seed, epoch])
         rows = windows.cut(
             self.encoder.tokenizer, self._train.sentences, self.encoder.width, int(random.integers(2**62))

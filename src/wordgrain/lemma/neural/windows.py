@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordgrain.jit.memory import I64
-from wordgrain.lemma.fast.state import MAX_WORD
+from wordgrain.lemma.fast.kernels.state import MAX_WORD
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.tokenizer import Tokenizer
 

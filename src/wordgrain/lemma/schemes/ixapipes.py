@@ -2,7 +2,7 @@
 
 import re
 
-from wordgrain.lemma.alignment import distances
+from wordgrain.lemma.schemes.alignment import distances
 
 _UNCHANGED, _LOWERED, _KEEPS_CASE = "O", "1", "↑"
 _START = re.compile(r"[RDI][0-9]{1,9}")

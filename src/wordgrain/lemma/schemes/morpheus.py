@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wordgrain.lemma.alignment import DELETE, INSERT, KEEP, REPLACE, common_prefix_length, distances
+from wordgrain.lemma.schemes.alignment import DELETE, INSERT, KEEP, REPLACE, common_prefix_length, distances
 
 _MOVES = {KEEP: (1, 1), REPLACE: (1, 1), DELETE: (1, 0), INSERT: (0, 1)}
 
@@ -28,7 +28,7 @@ def align_a(source: str, target: str) -> list[str]:
 
 
 def align_b(source: str, target: str) -> list[str]:
-    """Prefers to delete."""
+    """The steps that turn `source` into `target`. Where several are as short, it prefers to delete."""
     table, i, j = distances(source, target), len(source), len(target)
     steps = []
     while i or j:

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from wordgrain.lemma.alignment import DELETE, INSERT, KEEP, insertions_and_deletions, longest_shared
+from wordgrain.lemma.schemes.alignment import DELETE, INSERT, KEEP, insertions_and_deletions, longest_shared
 
 _MARK, _SCRIPT = r"[↑↓]-?[0-9]{1,9}", r"(?:[→-]|\+.)*+"
 _LABEL = re.compile(rf"({_MARK}(?:¦{_MARK})*);(?:a(.*)|d({_SCRIPT})¦({_SCRIPT}))", re.DOTALL)

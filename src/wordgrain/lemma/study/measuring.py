@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from wordgrain import __version__
-from wordgrain.conllu import Sentence
-from wordgrain.lemma.evaluation import Outcome, Predictions, mcnemar
-from wordgrain.lemma.labelling import label_statistics
+from wordgrain.io.conllu import Sentence
 from wordgrain.lemma.neural.tagger import Tagger, normalized
 from wordgrain.lemma.neural.training import label_of
 from wordgrain.lemma.study.runs import Study
+from wordgrain.lemma.tools.evaluation import Outcome, Predictions, mcnemar
+from wordgrain.lemma.tools.labelling import label_statistics
 
 MEASURES = ("label", "lemma")
 _SUBSETS = ("word", "sentence", "inv", "oov")

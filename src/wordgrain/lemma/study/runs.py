@@ -7,14 +7,16 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from wordgrain.conllu import Sentence
 from wordgrain.errors import WordgrainError
-from wordgrain.files import fingerprint, parse_json, read_bytes, write_json
+from wordgrain.io.conllu import Sentence
+from wordgrain.io.digests import fingerprint
+from wordgrain.io.reading import parse_json, read_bytes
+from wordgrain.io.writing import write_json
 from wordgrain.lemma import storage
-from wordgrain.lemma.conventions import learn_conventions
 from wordgrain.lemma.neural import training
 from wordgrain.lemma.neural.encoder import load_tokenizers
 from wordgrain.lemma.settings import Settings
+from wordgrain.lemma.text.learning import learn_conventions
 from wordgrain.lemma.training import remove_checkpoints
 from wordgrain.lemma.treebank import pairs_of
 from wordgrain.progress import note

@@ -19,7 +19,7 @@ def _halves(values: F64) -> tuple[F64, F64]:
 
 
 def _exact_product(left: F64, right: F64) -> tuple[F64, F64]:
-    """Dekker's: the rounded product, and what the rounding lost."""
+    """The rounded product and what the rounding lost, by Dekker's method."""
     (a, b), (c, d), product = _halves(left), _halves(right), left * right
     return product, a * c - product + a * d + b * c + b * d
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from wordgrain.subword.alphabet import Alphabet, unspell
-from wordgrain.subword.decoding import Decoding
-from wordgrain.subword.families import members
 from wordgrain.subword.kernels.splitting import LETTER, NUMBER, WHITE
-from wordgrain.subword.pipeline import library_parts
-from wordgrain.subword.unicode_tables import character_classes
+from wordgrain.subword.model.decoding import Decoding
+from wordgrain.subword.text.alphabet import Alphabet, unspell
+from wordgrain.subword.text.families import members
+from wordgrain.subword.text.pipeline import library_parts
+from wordgrain.subword.text.unicode_tables import character_classes
 
 _BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _STRIP_ONE_SPACE = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
@@ -18,7 +18,7 @@ _STRIP_ONE_SPACE = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 def byte_level_texts(pieces: Sequence[str]) -> list[bytes]:
     """A piece with a character outside the byte alphabet stands for itself."""
     packed, foreign = unspell(pieces, Alphabet.BYTES)
-    texts = packed.tolist()
+    texts = packed.as_bytes()
     for token in foreign.tolist():
         texts[token] = pieces[token].encode()
     return texts
@@ -68,7 +68,7 @@ def _with_decoder(setting: dict[str, Any], pieces: Sequence[str]) -> Decoding:
 
 
 def _is_punctuation(text: str) -> bool:
-    """To GPT-2's pattern."""
+    """Whether GPT-2's pattern takes all of a text for punctuation."""
     return not any(character_classes()[ord(character)] & (LETTER | NUMBER | WHITE) for character in text)
 
 

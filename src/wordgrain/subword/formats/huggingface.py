@@ -1,6 +1,5 @@
 """Hugging Face's `tokenizer.json`."""
 
-import functools
 import itertools
 import json
 from typing import Any
@@ -8,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.subword.added import AddedToken
-from wordgrain.subword.decoding import Decoder
-from wordgrain.subword.families import library_family, members
 from wordgrain.subword.formats.decimals import as_the_library_parses
 from wordgrain.subword.formats.decoders import library_decoding
 from wordgrain.subword.kernels.state import EACH_RUN, EACH_SYMBOL, MISSING, WHOLE_PRETOKEN
-from wordgrain.subword.pipeline import LibrarySteps, Pipeline, Traced, library_parts
-from wordgrain.subword.vocabulary import MergeRules, Vocabulary, pieces_by_id
+from wordgrain.subword.model.added import AddedToken
+from wordgrain.subword.model.decoding import Decoding
+from wordgrain.subword.model.vocabulary import MergeRules, Vocabulary, pieces_by_id
+from wordgrain.subword.text.families import library_family, members
+from wordgrain.subword.text.pipeline import LibrarySteps, Pipeline, Traced, library_parts
 
 FORMAT = "tokenizer.json"
 COMPONENTS = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
@@ -23,7 +22,7 @@ ADDED_FLAGS = ("special", "single_word", "lstrip", "rstrip", "normalized")
 
 
 def model_type(model: dict[str, Any]) -> str:
-    """Older files do not state it."""
+    """The model's type, such as BPE. Older files do not state it, so there its fields decide."""
     if "type" in model:
         return model["type"]
     if "merges" in model:
@@ -58,7 +57,7 @@ def _bpe(model: dict[str, Any]) -> dict[str, Any]:
     if model.get("byte_fallback") and any(markers.values()):
         raise WordgrainError("byte_fallback with continuing_subword_prefix or end_of_word_suffix is not supported")
     return {
-        "pieces": pieces_by_id(model["vocab"]),
+        "tokens": pieces_by_id(model["vocab"]),
         "method": "dropout" if model.get("dropout") else "merges",
         "dropout": model.get("dropout") or None,
         "merges": _merge_rules(model),
@@ -72,7 +71,7 @@ def _bpe(model: dict[str, Any]) -> dict[str, Any]:
 
 def _wordpiece(model: dict[str, Any]) -> dict[str, Any]:
     return {
-        "pieces": pieces_by_id(model["vocab"]),
+        "tokens": pieces_by_id(model["vocab"]),
         "method": "longest_prefix",
         "continuation": model["continuing_subword_prefix"],
         "unknown": model["vocab"].get(model["unk_token"], MISSING),
@@ -84,7 +83,7 @@ def _wordpiece(model: dict[str, Any]) -> dict[str, Any]:
 def _unigram(model: dict[str, Any]) -> dict[str, Any]:
     scores = np.array([score for _, score in model["vocab"]], np.float64)
     return {
-        "pieces": [piece for piece, _ in model["vocab"]],
+        "tokens": [piece for piece, _ in model["vocab"]],
         "method": "likelihood",
         "scores": as_the_library_parses(scores),
         "written_scores": scores,
@@ -137,14 +136,17 @@ def canonical_settings(file: dict[str, Any]) -> dict[str, Any]:
     return {name: settings[name] if members(settings[name]) or name == "decoder" else None for name in COMPONENTS}
 
 
-def _make_decoder(settings: dict[str, Any], vocabulary: Vocabulary) -> Decoder:
+def make_steps(settings: dict[str, Any], _: object) -> LibrarySteps:
+    return LibrarySteps(settings["normalizer"], settings["pre_tokenizer"])
+
+
+def make_decoding(vocabulary: Vocabulary) -> Decoding:
     pieces = vocabulary.pieces.copy()
     for token in vocabulary.added:
         if token.normalized:  # The library decodes such a token as it would match.
             pieces[token.id] = vocabulary.pipeline.steps.normalize(Traced(token.content)).text
     markers = vocabulary.continuation, vocabulary.end_marker
-    decoding = library_decoding(settings, pieces, *markers, vocabulary.byte_fallback)
-    return Decoder(decoding, vocabulary.pieces, vocabulary.special)
+    return library_decoding(vocabulary.settings, pieces, *markers, vocabulary.byte_fallback)
 
 
 def read(source: dict[str, Any]) -> Vocabulary:
@@ -153,16 +155,17 @@ def read(source: dict[str, Any]) -> Vocabulary:
     if model["type"] not in _MODELS:
         raise WordgrainError(f"the model type {shown(model['type'])} is not supported; use BPE, WordPiece or Unigram")
     fields, settings = _MODELS[model["type"]](model), canonical_settings(file)
-    front = settings["normalizer"], settings["pre_tokenizer"]
-    pipeline = Pipeline(LibrarySteps(*front), library_family(*front, model, fields["pieces"]))
-    model_pieces = list(fields["pieces"])
-    added = _add_tokens(file.get("added_tokens") or [], fields["pieces"])
+    family = library_family(settings["normalizer"], settings["pre_tokenizer"], model, fields["tokens"])
+    model_pieces = list(fields["tokens"])
+    added = _add_tokens(file.get("added_tokens") or [], fields["tokens"])
     for name in fields.keys() & {"scores", "written_scores"}:
-        fields[name] = np.r_[fields[name], np.zeros(len(fields["pieces"]) - len(model_pieces))]
+        fields[name] = np.r_[fields[name], np.zeros(len(fields["tokens"]) - len(model_pieces))]
     return Vocabulary(
-        source=source,
-        pipeline=pipeline,
-        make_decoder=functools.partial(_make_decoder, settings),
+        format=FORMAT,
+        read_source=lambda: source,
+        settings=settings,
+        pipeline=Pipeline(make_steps(settings, None), family),
+        make_decoding=make_decoding,
         added=added,
         special=frozenset(token.id for token in added if token.special),
         hidden=frozenset(token.id for token in added if not any(model_pieces[token.id : token.id + 1])),

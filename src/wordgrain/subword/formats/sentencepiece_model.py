@@ -1,20 +1,21 @@
 """SentencePiece's `.model` files, Unigram and BPE."""
 
 import base64
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from wordgrain.errors import WordgrainError, import_extra
-from wordgrain.subword.alphabet import SPACE_MARK
-from wordgrain.subword.charsmap import rule_normalizer
-from wordgrain.subword.decoding import Decoder, Decoding
-from wordgrain.subword.families import spaces_family, stays_within_words
 from wordgrain.subword.formats.decoders import fallback_text
-from wordgrain.subword.kernels.driver import ALWAYS, NEVER
-from wordgrain.subword.kernels.state import BY_LONGEST_RULE, WORDS
-from wordgrain.subword.pipeline import Family, Pipeline, Steps, Traced
-from wordgrain.subword.vocabulary import Vocabulary
+from wordgrain.subword.kernels.state import ALWAYS, BY_LONGEST_RULE, NEVER, WORDS
+from wordgrain.subword.model.decoding import Decoding
+from wordgrain.subword.model.vocabulary import Vocabulary
+from wordgrain.subword.text.alphabet import SPACE_MARK
+from wordgrain.subword.text.charsmap import with_rules
+from wordgrain.subword.text.families import spaces_family, stays_within_words
+from wordgrain.subword.text.pipeline import Family, Pipeline, Steps, Traced
 
 FORMAT = "sentencepiece"
 _UNIGRAM, _BPE = 1, 2
@@ -24,13 +25,21 @@ _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED, _BYTE = range(1, 7)
 class _Steps(Steps):
     normalizes = True
 
-    def __init__(self, processor: Any) -> None:
-        self._processor = processor
+    def __init__(self, read_source: Callable[[], dict[str, Any]]) -> None:
+        self._read_source = read_source
+
+    @functools.cached_property
+    def processor(self) -> Any:
+        library = import_extra("sentencepiece", "sentencepiece")
+        try:
+            return library.SentencePieceProcessor(model_proto=base64.b64decode(self._read_source()["model"]))
+        except (RuntimeError, OSError) as error:
+            raise WordgrainError(f"this is not a whole SentencePiece model: {error}") from error
 
     def normalize(self, text: Traced) -> Traced:
         if text.origins is None:
-            return Traced(self._processor.normalize(text.text))
-        normal, bounds = self._processor.normalize(text.text, with_offsets=True)
+            return Traced(self.processor.normalize(text.text))
+        normal, bounds = self.processor.normalize(text.text, with_offsets=True)
         return text.rewritten(normal, lambda: np.stack([bounds[:-1], bounds[1:]], axis=1))
 
 
@@ -57,12 +66,19 @@ def _family(model: Any, pieces: list[str], has_user_symbols: bool) -> Family | N
     if not spec.precompiled_charsmap and not spec.remove_extra_whitespaces:
         return spaces_family(ALWAYS if spec.add_dummy_prefix else NEVER)
     if spec.remove_extra_whitespaces and spec.add_dummy_prefix and not has_user_symbols:
-        normalizer = rule_normalizer(spec.precompiled_charsmap, BY_LONGEST_RULE)
-        return Family(WORDS, make_normalizer=lambda: normalizer) if normalizer else None
+        return with_rules(Family(WORDS), base64.b64encode(spec.precompiled_charsmap).decode(), BY_LONGEST_RULE)
     return None
 
 
-def _decoding(model: Any, processor: Any, pieces: list[str], kinds: list[int]) -> Decoding:
+def make_steps(_: dict[str, Any], read_source: Callable[[], dict[str, Any]]) -> Steps:
+    return _Steps(read_source)
+
+
+def make_decoding(vocabulary: Vocabulary) -> Decoding:
+    model, steps, pieces = parse(vocabulary.source), vocabulary.pipeline.steps, vocabulary.pieces
+    assert isinstance(steps, _Steps)
+    processor, kinds = steps.processor, [entry.type for entry in model.pieces]
+
     def general(ids: list[int]) -> bytes:
         return processor.decode(ids).encode()
 
@@ -85,13 +101,8 @@ def _decoding(model: Any, processor: Any, pieces: list[str], kinds: list[int]) -
 
 
 def read(source: dict[str, Any]) -> Vocabulary:
-    model = parse(source)
-    try:
-        processor = import_extra("sentencepiece", "sentencepiece").SentencePieceProcessor(
-            model_proto=base64.b64decode(source["model"])
-        )
-    except (RuntimeError, OSError) as error:
-        raise WordgrainError(f"this is not a whole SentencePiece model: {error}") from error
+    model, steps = parse(source), _Steps(lambda: source)
+    unknown = steps.processor.unk_id()
     entries = list(model.pieces)
     pieces, kinds = [entry.piece for entry in entries], [entry.type for entry in entries]
     scores, kind = np.array([entry.score for entry in entries]), np.array(kinds)
@@ -118,13 +129,15 @@ def read(source: dict[str, Any]) -> Vocabulary:
             "SentencePiece models of words or characters, or BPE with unused pieces, are not supported"
         )
     return Vocabulary(
-        source=source,
-        pieces=pieces,
-        pipeline=Pipeline(_Steps(processor), _family(model, pieces, bool(user_defined))),
-        make_decoder=lambda self: Decoder(_decoding(model, processor, pieces, kinds), pieces, self.special),
+        format=FORMAT,
+        read_source=lambda: source,
+        settings={},
+        tokens=pieces,
+        pipeline=Pipeline(steps, _family(model, pieces, bool(user_defined))),
+        make_decoding=make_decoding,
         special=of_kind(_UNKNOWN, _CONTROL),
         hidden=of_kind(_UNUSED, _BYTE),
         byte_fallback=model.trainer_spec.byte_fallback,
-        unknown=processor.unk_id(),
+        unknown=unknown,
         **fields,
     )

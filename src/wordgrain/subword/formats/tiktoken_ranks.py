@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.subword import families
-from wordgrain.subword.added import AddedToken
-from wordgrain.subword.alphabet import spell_bytes
-from wordgrain.subword.decoding import Decoder, Decoding
 from wordgrain.subword.formats.decoders import byte_level_texts
-from wordgrain.subword.pipeline import PatternSteps, Pipeline
-from wordgrain.subword.vocabulary import Vocabulary, pieces_by_id
+from wordgrain.subword.model.added import AddedToken
+from wordgrain.subword.model.decoding import Decoding
+from wordgrain.subword.model.vocabulary import Vocabulary, pieces_by_id
+from wordgrain.subword.text import families
+from wordgrain.subword.text.alphabet import spell_bytes
+from wordgrain.subword.text.pipeline import PatternSteps, Pipeline, compile_pattern
 
 FORMAT = "tiktoken"
 
@@ -75,11 +75,15 @@ def source_of(lines: list[str], pattern: str | None, special_tokens: dict[str, i
     return {"format": FORMAT, "pattern": pattern, "special": special | (special_tokens or {}), "ranks": ranks}
 
 
-def _decoder(vocabulary: Vocabulary) -> Decoder:
+def make_steps(settings: dict[str, Any], _: object) -> PatternSteps:
+    return PatternSteps(settings["pattern"])
+
+
+def make_decoding(vocabulary: Vocabulary) -> Decoding:
     texts = byte_level_texts(vocabulary.pieces)
     for token in vocabulary.special:
         texts[token] = vocabulary.pieces[token].encode()
-    return Decoder(Decoding(texts=texts), vocabulary.pieces, vocabulary.special)
+    return Decoding(texts=texts)
 
 
 def read(source: dict[str, Any]) -> Vocabulary:
@@ -90,11 +94,15 @@ def read(source: dict[str, Any]) -> Vocabulary:
         if pieces[token] not in ("", named[token]):
             raise WordgrainError(f"the id {token} of {named[token]} is taken; is this the file of that encoding?")
         pieces[token] = named[token]
+    settings = {"pattern": source["pattern"]}
+    compile_pattern(source["pattern"])
     return Vocabulary(
-        source=source,
-        pieces=pieces,
-        pipeline=Pipeline(PatternSteps(source["pattern"]), families.tiktoken_family(source["pattern"])),
-        make_decoder=_decoder,
+        format=FORMAT,
+        read_source=lambda: source,
+        settings=settings,
+        tokens=pieces,
+        pipeline=Pipeline(make_steps(settings, None), families.tiktoken_family(source["pattern"])),
+        make_decoding=make_decoding,
         method="merges",
         added=[AddedToken(token, content) for content, token in source["special"].items()],
         special=frozenset(source["special"].values()),

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.subword.added import AddedToken
-from wordgrain.subword.alphabet import spell_bytes
-from wordgrain.subword.vocabulary import NO_WORD_LIMIT
+from wordgrain.subword.model.added import AddedToken
+from wordgrain.subword.model.vocabulary import NO_WORD_LIMIT
+from wordgrain.subword.text.alphabet import spell_bytes
 
 _BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 

@@ -2,7 +2,7 @@
 
 import math
 
-from wordgrain.jit.compiling import entry, inline, kernel
+from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.memory import F32, F64, I32, I64, Bytes, Struct
 from wordgrain.subword.kernels.skipgram import prefetch_vector, similarity
 from wordgrain.subword.kernels.state import Lexicon
@@ -49,7 +49,7 @@ def _span_cost(vectors: F32, tokens: I32, first: int, past: int) -> float:
 
 @inline
 def _loss(sample: Sample, vectors: F32, line: Bytes, tokens: I32, index: int, start: int, changed: I32) -> float:
-    """For tokens[index], which starts at `start` in its line."""
+    """The skip-gram loss of tokens[index], which starts at byte `start` of its line."""
     lexicon, before = sample.lexicon, min(index, REACH)
     for at in range(before):
         changed[at] = tokens[index - before + at]

@@ -11,7 +11,8 @@ Entries are never changed or removed. A writer claims word 1, fills in the rest 
 so a reader that sees its key sees the whole entry. When the table is full, Python starts a new one.
 """
 
-from wordgrain.jit.compiling import inline, kernel
+from wordgrain.io.kernels.strings import bytes_at
+from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.hashing import SALT, SPREAD, hash_bytes, same_bytes
 from wordgrain.jit.machine import (
     address_of,
@@ -29,7 +30,6 @@ from wordgrain.jit.machine import (
     store_release,
 )
 from wordgrain.jit.memory import I64, U32, Bytes
-from wordgrain.jit.strings import bytes_at
 from wordgrain.subword.kernels.state import Cache, Work
 
 SHORT, LONGEST = 15, 255

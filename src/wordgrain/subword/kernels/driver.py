@@ -3,12 +3,12 @@
 All progress is in `Work`, so the loop can return with a request and go on from the same chunk.
 """
 
+from wordgrain.io.kernels.strings import NOT_A_STRING, inspect_string, utf8_bound, write_utf8
+from wordgrain.io.kernels.utf8 import SPACE, count_characters
 from wordgrain.jit import objects
-from wordgrain.jit.compiling import inline, kernel, locked_entry
+from wordgrain.jit.dialect import inline, kernel, locked_entry
 from wordgrain.jit.machine import load_word, single_precision, store_word
 from wordgrain.jit.memory import I64, U32
-from wordgrain.jit.strings import NOT_A_STRING, inspect_string, utf8_bound, write_utf8
-from wordgrain.jit.utf8 import count_characters
 from wordgrain.subword.kernels.cache import ABSENT, copy_inline, find_entry, recall, remember
 from wordgrain.subword.kernels.cutting import NEUTRAL_BYTE, find_cuts
 from wordgrain.subword.kernels.lookahead import is_cacheable, look_up_block
@@ -16,20 +16,28 @@ from wordgrain.subword.kernels.matching import SCORE_RESET
 from wordgrain.subword.kernels.resolving import lacks_output, resolve, write_token
 from wordgrain.subword.kernels.skips import chunk_seed, keyed_draws
 from wordgrain.subword.kernels.state import (
+    ALWAYS,
     CLOSES,
     CONTINUES,
     DONE,
+    FIRST_UNLESS_SPACED,
     IS_PRETOKEN,
     MARGIN,
     NEEDS_CACHE,
     NEEDS_OUTPUT,
     NEEDS_SCRATCH,
+    NEVER,
     OPENS,
+    PART_ADDRESS,
+    PART_FLAGS,
+    PART_LENGTH,
     PART_SIZE,
+    PART_STORAGE,
     SMALL_TEXT,
     SPACES,
     SURROGATE,
     TOKEN_SHIFT,
+    TRACKED_SIZE,
     WITH_SPANS,
     WITH_TEMPLATE,
     Encoder,
@@ -38,8 +46,6 @@ from wordgrain.subword.kernels.state import (
     Work,
 )
 
-# Splitter.prefix: when a space is put before a part. The middle two skip a part that starts with one.
-NEVER, UNLESS_SPACED, FIRST_UNLESS_SPACED, ALWAYS = range(4)
 _NEUTRAL_WORD = int.from_bytes(bytes([NEUTRAL_BYTE] * 8), "little", signed=True)
 _SPACE_MARK = int.from_bytes("▁".encode(), "little")
 # No cached chunk moves the running score this far, so none can cross SCORE_RESET unseen.
@@ -52,9 +58,9 @@ _LARGEST_ENTRY = 2048
 @inline
 def _describe(parts: I64, index: int, string: int, flags: int) -> bool:
     at = PART_SIZE * index
-    parts[at], parts[at + 1], parts[at + 2] = inspect_string(string)
-    parts[at + 3] = flags
-    return parts[at + 2] != NOT_A_STRING
+    parts[at + PART_ADDRESS], parts[at + PART_LENGTH], parts[at + PART_STORAGE] = inspect_string(string)
+    parts[at + PART_FLAGS] = flags
+    return parts[at + PART_STORAGE] != NOT_A_STRING
 
 
 @locked_entry
@@ -72,7 +78,7 @@ def _wants_prefix(splitter: Splitter, head: int, flags: int) -> bool:
         return False
     if splitter.prefix == FIRST_UNLESS_SPACED and flags & CONTINUES:
         return False
-    is_spaced = head & 0xFF == 0x20 or (splitter.kind == SPACES and head & 0xFFFFFF == _SPACE_MARK)
+    is_spaced = head & 0xFF == SPACE or (splitter.kind == SPACES and head & 0xFFFFFF == _SPACE_MARK)
     return splitter.prefix == ALWAYS or not is_spaced
 
 
@@ -85,7 +91,7 @@ def _write_template(work: Work, tokens: U32, flags: int) -> None:
 
 @inline
 def _load_part(encoder: Encoder, work: Work, part: I64) -> int:
-    address, length, storage, flags = part[0], part[1], part[2], part[3]
+    address, length, storage, flags = part[PART_ADDRESS], part[PART_LENGTH], part[PART_STORAGE], part[PART_FLAGS]
     text = work.text
     work.needed = utf8_bound(length, storage) + 2 * MARGIN
     if work.needed > len(text):
@@ -107,14 +113,14 @@ def _load_part(encoder: Encoder, work: Work, part: I64) -> int:
         write_token(work, (flags >> TOKEN_SHIFT) - 1, work.characters, work.characters + length)
         work.position, work.characters, work.score = end, work.characters + length, 0.0
     elif length and _wants_prefix(encoder.splitter, load_word(text, MARGIN), flags):
-        text[MARGIN - 1] = 0x20
+        text[MARGIN - 1] = SPACE
         work.position, work.characters = MARGIN - 1, work.characters - 1
     return DONE
 
 
 @inline
 def _advance_score(segmenter: Segmenter, work: Work, first: int) -> None:
-    for at in range(first, work.count, 3 if work.tracking else 1):
+    for at in range(first, work.count, TRACKED_SIZE if work.tracking else 1):
         work.score = single_precision(work.score + segmenter.scores[work.out[at] + 1])
 
 
@@ -122,7 +128,7 @@ def _advance_score(segmenter: Segmenter, work: Work, first: int) -> None:
 def _shift_spans(work: Work, first: int, start: int, end: int) -> None:
     """Make spans count from the document's start. An added space shares the first character's span."""
     out, base, floor = work.out, work.characters, work.first_character
-    for at in range(first, work.count, 3):
+    for at in range(first, work.count, TRACKED_SIZE):
         out[at + 1], out[at + 2] = max(out[at + 1] + base, floor), max(out[at + 2] + base, floor + 1)
     work.characters = base + count_characters(work.text, start, end)
 
@@ -202,8 +208,8 @@ def _encode_block(encoder: Encoder, work: Work, is_pretoken: bool) -> int:
 def _encode_parts(encoder: Encoder, work: Work) -> int:
     while work.part < work.part_count:
         part = work.parts[PART_SIZE * work.part :]
-        flags = part[3]
-        if lacks_output(work, 3 * len(encoder.template_start)):
+        flags = part[PART_FLAGS]
+        if lacks_output(work, TRACKED_SIZE * len(encoder.template_start)):
             return NEEDS_OUTPUT
         if work.refused > len(work.cache.entries) >> _FULL_SHIFT:
             return NEEDS_CACHE
@@ -212,7 +218,7 @@ def _encode_parts(encoder: Encoder, work: Work) -> int:
             status = _encode_block(encoder, work, flags & IS_PRETOKEN != 0)
         if status != DONE:
             return status
-        if lacks_output(work, 3 * len(encoder.template_end)):
+        if lacks_output(work, TRACKED_SIZE * len(encoder.template_end)):
             return NEEDS_OUTPUT
         if flags & CLOSES:
             _write_template(work, encoder.template_end, flags)
@@ -229,10 +235,9 @@ def _list_ids(work: Work, count: int, ids: int) -> None:
     for index in range(count):
         token = out[index]
         if numbers[token] == 0:
-            numbers[token] = objects.new_int(token)
-            objects.append(work.number_list, numbers[token])
-            objects.release(numbers[token])
-        objects.append(ids, numbers[token])
+            numbers[token] = objects.kept_in(work.number_list, objects.new_int(token))
+        if numbers[token] == 0 or objects.append(ids, numbers[token]) < 0:
+            return
 
 
 @locked_entry
@@ -247,7 +252,7 @@ def encode(encoder: Encoder, work: Work, string: int, flags: int, ids: int) -> i
         count = _encode_parts(encoder, work)
         objects.lock(thread)
         return count
-    if not _describe(work.parts, 0, string, flags) or work.parts[1] > SMALL_TEXT:
+    if not _describe(work.parts, 0, string, flags) or work.parts[PART_LENGTH] > SMALL_TEXT:
         return NEEDS_SCRATCH
     work.part = work.position = work.count = 0
     work.tracking = flags & WITH_SPANS != 0

@@ -1,12 +1,13 @@
 """Decoding: writing the texts of tokens one after another."""
 
-from wordgrain.jit.compiling import entry, inline
+from wordgrain.jit.dialect import entry, inline
+from wordgrain.jit.hashing import LOW_HALF
 from wordgrain.jit.machine import copy, copy_16_bytes, load_word, shift_right
 from wordgrain.jit.memory import I64, U32, Bytes, Struct
 
 # A token's text is a cell of 16 bytes: up to CELL_TEXT bytes of text, and last a byte with their number.
 # Longer text stands in `Surfaces.overflow`, and the cell holds its start and its length instead.
-CELL_TEXT = 15
+CELL_TEXT, _CELL_SIZE, _LAST_BYTE_SHIFT = 15, 16, 56
 OVERFLOWS, IRREGULAR, NO_TOKEN = 16, 17, 18
 
 
@@ -19,8 +20,8 @@ class Surfaces(Struct):
 
 @inline
 def _write_long(surfaces: Surfaces, cells: I64, token: int, text: Bytes, size: int) -> int:
-    length = cells[2 * token + 1] & 0xFFFFFFFF
-    if size + length + 16 <= len(text):
+    length = cells[2 * token + 1] & LOW_HALF
+    if size + length + _CELL_SIZE <= len(text):
         copy(text, size, surfaces.overflow, cells[2 * token], length)
     return size + length
 
@@ -31,7 +32,7 @@ def join_tokens(surfaces: Surfaces, ids: U32, starts: I64, skip: bool, text: Byt
 
     Return the size needed, which may be more than `text` has; or -1 - i if ids[i] names no token.
     """
-    size, tokens, limit = 0, len(surfaces.skipped), len(text) - 16
+    size, tokens, limit = 0, len(surfaces.skipped), len(text) - _CELL_SIZE
     for document in range(len(ends)):
         cells, is_regular = surfaces.first_cells, True
         for index in range(starts[document], starts[document + 1]):
@@ -40,7 +41,7 @@ def join_tokens(surfaces: Surfaces, ids: U32, starts: I64, skip: bool, text: Byt
                 return -1 - index
             if skip and surfaces.skipped[token]:
                 continue
-            length = shift_right(load_word(cells, 2 * token + 1), 56)
+            length = shift_right(load_word(cells, 2 * token + 1), _LAST_BYTE_SHIFT)
             if length <= CELL_TEXT:
                 copy_16_bytes(text, min(size, limit), cells, 2 * token)
                 size += length
@@ -52,4 +53,4 @@ def join_tokens(surfaces: Surfaces, ids: U32, starts: I64, skip: bool, text: Byt
                 is_regular = False
             cells = surfaces.cells
         ends[document] = size if is_regular else -1 - size
-    return size + 16
+    return size + _CELL_SIZE

@@ -6,12 +6,16 @@ Token zero stands for a symbol that no token covers. A word's edges are in order
 
 import math
 
-from wordgrain.jit.compiling import entry, inline, kernel
+from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.memory import F64, I32, I64, Bytes, Struct
 from wordgrain.subword.kernels.state import Lexicon
 from wordgrain.subword.kernels.trie import root_at, step, symbol_end, token_ending
 
-LONGEST_WORD = (1 << 24) - 1
+_LENGTH_SHIFT, _START_SHIFT = 24, 39
+_TOKEN_MASK, _LENGTH_MASK = (1 << _LENGTH_SHIFT) - 1, (1 << _START_SHIFT - _LENGTH_SHIFT) - 1
+LONGEST_WORD = (1 << 63 - _START_SHIFT) - 1
+# A probability that is this much smaller, in natural logarithms, adds nothing to a sum.
+_NEGLIGIBLE_GAP = 20
 # Stands for the logarithm of zero, and unlike minus infinity can be subtracted from itself.
 IMPOSSIBLE = -1e200
 
@@ -28,15 +32,15 @@ class Lattice(Struct):
 
 @inline
 def unpack_edge(edge: int) -> tuple[int, int, int]:
-    """Its start, its end, and its token plus one."""
-    start = edge >> 39
-    return start, start + (edge >> 24 & 0x7FFF), edge & 0xFFFFFF
+    """An edge's start, its end, and its token plus one."""
+    start = edge >> _START_SHIFT
+    return start, start + (edge >> _LENGTH_SHIFT & _LENGTH_MASK), edge & _TOKEN_MASK
 
 
 @inline
 def _add_edge(edges: I64, count: int, start: int, end: int, token: int) -> int:
     if count < len(edges):
-        edges[count] = start << 39 | (end - start) << 24 | token + 1
+        edges[count] = start << _START_SHIFT | (end - start) << _LENGTH_SHIFT | token + 1
     return count + 1
 
 
@@ -67,7 +71,7 @@ def find_edges(lexicon: Lexicon, lattice: Lattice) -> int:
 @inline
 def _log_add(left: float, right: float) -> float:
     high, gap = max(left, right), abs(left - right)
-    return high if gap > 20 else high + math.log(1 + math.exp(-gap))
+    return high if gap > _NEGLIGIBLE_GAP else high + math.log(1 + math.exp(-gap))
 
 
 @kernel
@@ -104,8 +108,8 @@ def renumber_edges(lattice: Lattice, words: I64, tokens: I32) -> None:
         first, past = bounds[words[index]], bounds[words[index] + 1]
         bounds[index] = count
         for at in range(first, past):
-            token = tokens[edges[at] & 0xFFFFFF]
-            edges[count] = edges[at] & ~0xFFFFFF | token
+            token = tokens[edges[at] & _TOKEN_MASK]
+            edges[count] = edges[at] & ~_TOKEN_MASK | token
             count += token != 0
     bounds[len(words)] = count
 

@@ -4,7 +4,7 @@ A *stray* is a chunk whose ids are not simply in its home slot. Under the method
 the cache lacks are merged side by side and put into it; anything unusual is left for the driver to resolve.
 """
 
-from wordgrain.jit.compiling import inline, kernel
+from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import prefetch
 from wordgrain.subword.kernels.cache import (
     ABSENT,

@@ -6,16 +6,18 @@ A symbol that no token covers is a piece of its own, with the token MISSING.
 
 import math
 
-from wordgrain.jit.compiling import inline, kernel
+from wordgrain.io.kernels.utf8 import count_characters
+from wordgrain.jit.dialect import inline, kernel
+from wordgrain.jit.hashing import LOW_HALF
 from wordgrain.jit.heap import pop, push
 from wordgrain.jit.machine import pick, single_precision
 from wordgrain.jit.memory import F64, I64, Bytes
-from wordgrain.jit.utf8 import count_characters
 from wordgrain.subword.kernels.state import MISSING, Lexicon, Segmenter, Work
 from wordgrain.subword.kernels.trie import longest_match, root_at, step, symbol_end, token_ending, token_of
 
 # SentencePiece moves its running score back to zero once it is this far away.
 SCORE_RESET = 100_000.0
+_LANES = 16  # A loop of this fixed length becomes a few vector stores.
 # Below SCORE_RESET one addition errs by at most 2**-8. Two paths, under two running scores, make four sums.
 _ERROR_PER_SYMBOL = 4 * 2.0**-8
 
@@ -56,10 +58,10 @@ def longest_token(lexicon: Lexicon, work: Work, word: Bytes) -> int:
         size = _offer(lexicon, work, word, start, len(word), size)
         start = symbol_end(lexicon, word, start)
         if size and -(work.heap[0] >> 32) >= len(word) - start:  # No later token can beat it, or start inside it.
-            start = max(start, ends[work.heap[0] & 0xFFFFFFFF])
+            start = max(start, ends[work.heap[0] & LOW_HALF])
     left = len(word)
     while size and left:
-        start = pop(work.heap, size) & 0xFFFFFFFF
+        start = pop(work.heap, size) & LOW_HALF
         size -= 1
         free = start
         while free < ends[start] and not covered[free]:
@@ -110,7 +112,7 @@ def _trace_back(segmenter: Segmenter, work: Work, word: Bytes) -> int:
         end = path[end] >> 32
     end = len(word)
     for index in range(count - 1, -1, -1):
-        tokens[index], ends[index] = (path[end] & 0xFFFFFFFF) - 1, end
+        tokens[index], ends[index] = (path[end] & LOW_HALF) - 1, end
         end = path[end] >> 32
     if segmenter.running_score:
         work.score = work.best[len(word)]
@@ -127,8 +129,8 @@ def best_path(segmenter: Segmenter, work: Work, word: Bytes) -> int:
     lexicon, scores, cap = segmenter.lexicon, segmenter.scores, segmenter.score_cap
     trie, best, path, marks_end = lexicon.trie, work.best, work.heap, lexicon.marks_end
     second_best = work.second_best[: len(word) + 1 if segmenter.running_score else 0]
-    for lane in range(0, len(word) + 1, 16):
-        for at in range(lane, lane + 16):
+    for lane in range(0, len(word) + 1, _LANES):
+        for at in range(lane, lane + _LANES):
             best[at] = -math.inf
     for at in range(len(second_best)):
         second_best[at] = -math.inf

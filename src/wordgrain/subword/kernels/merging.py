@@ -4,7 +4,7 @@ Symbols lie in `work.tokens`, linked by `work.before` and `work.after`. The rule
 successor is in `work.merged`, and its rank, above the symbol's place in its row, in `work.ranks`.
 """
 
-from wordgrain.jit.compiling import entry, inline, kernel
+from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.heap import pop, push
 from wordgrain.jit.machine import least_of_32
 from wordgrain.jit.memory import I32, I64, Bytes

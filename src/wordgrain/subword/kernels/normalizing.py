@@ -4,11 +4,11 @@ The kernels rewrite one character at a time. Where characters might act on each 
 return NEEDS_NORMALIZING, and the library that defines the normalizer does that chunk.
 """
 
-from wordgrain.jit.compiling import inline, kernel
+from wordgrain.io.kernels.strings import bytes_at
+from wordgrain.io.kernels.utf8 import LAST_VISIBLE, SPACE, count_characters, read_character
+from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import address_of, bytes_between, copy_64_bytes, trailing_zeros
 from wordgrain.jit.memory import U32, Bytes
-from wordgrain.jit.strings import bytes_at
-from wordgrain.jit.utf8 import count_characters, read_character
 from wordgrain.subword.kernels.splitting import JOINER, WHITE
 from wordgrain.subword.kernels.state import (
     BY_SHORTEST_RULE,
@@ -25,7 +25,10 @@ from wordgrain.subword.kernels.state import (
 # An entry of Normalizer.table, from the lowest bits: the combining class of the first and of the last
 # character that it gives (8 bits each), these flags, and where its replacement starts.
 CHANGED, COMPOSES_BACK, COMPOSES_FORWARD, UNSURE, DROPPED = (1 << bit for bit in range(16, 21))
-REPLACEMENT_SHIFT = 24
+CLASS_MASK, LAST_CLASS_SHIFT, REPLACEMENT_SHIFT = 0xFF, 8, 24
+# A unit of Normalizer.rules holds a value; or else a label, two flags, and the offset of its children.
+IS_VALUE, LABEL_MASK, HAS_VALUE, IS_FAR = 1 << 31, 0xFF, 1 << 8, 1 << 9
+OFFSET_SHIFT, FAR_SHIFT = 10, 8
 # The longest replacement of one character or rule, in bytes.
 REPLACEMENT_LIMIT = 64
 SPACE_MARK = 0x2581
@@ -49,7 +52,7 @@ def _keep(normal: Bytes, size: int, chunk: Bytes, start: int, end: int) -> int:
 
 @inline
 def _replace(normal: Bytes, size: int, replacements: Bytes, start: int) -> int:
-    """Replacements end in a zero byte."""
+    """Append the replacement that starts at `start` and ends in a zero byte. Return the new size."""
     while replacements[start]:
         normal[size] = replacements[start]
         size += 1
@@ -73,17 +76,17 @@ def _by_character(normalizer: Normalizer, work: Work, chunk: Bytes) -> int:
             return NEEDS_SCRATCH
         point, after = read_character(chunk, at)
         entry = table[point] if normalizer.kind == BY_TABLE else 0
-        first_class = entry & 0xFF
+        first_class = entry & CLASS_MASK
         if entry & UNSURE or 0 < first_class < last_class or (entry & COMPOSES_BACK and starter_composes):
             return NEEDS_NORMALIZING
         if not entry & DROPPED:
-            last_class = entry >> 8 & 0xFF
+            last_class = entry >> LAST_CLASS_SHIFT & CLASS_MASK
             starter_composes = starter_composes if first_class else entry & COMPOSES_FORWARD != 0
         start = size
         if entry & CHANGED:
             size = _replace(normal, size, normalizer.replacements, entry >> REPLACEMENT_SHIFT)
         elif point == SPACE_MARK and normalizer.kind == UNMARK:
-            normal[size] = 0x20
+            normal[size] = SPACE
             size += 1
         else:
             size = _keep(normal, size, chunk, at, after)
@@ -94,7 +97,7 @@ def _by_character(normalizer: Normalizer, work: Work, chunk: Bytes) -> int:
 
 @inline
 def _child_base(unit: int) -> int:
-    return (unit >> 10) << ((unit & 0x200) >> 6)
+    return (unit >> OFFSET_SHIFT) << FAR_SHIFT * (unit & IS_FAR != 0)
 
 
 @inline
@@ -105,11 +108,11 @@ def _match_rule(rules: U32, chunk: Bytes, start: int, shortest: bool) -> tuple[i
     for at in range(start, len(chunk)):
         base ^= chunk[at]
         unit = rules[base]
-        if unit & 0x800000FF != chunk[at] or chunk[at] == 0:
+        if unit & (IS_VALUE | LABEL_MASK) != chunk[at] or chunk[at] == 0:
             break
         base ^= _child_base(unit)
-        if unit & 0x100:
-            replacement, end = rules[base] & 0x7FFFFFFF, at + 1
+        if unit & HAS_VALUE:
+            replacement, end = rules[base] & ~IS_VALUE, at + 1
             if shortest:
                 break
     return replacement, end
@@ -128,14 +131,14 @@ def _copy_ascii(work: Work, chunk: Bytes) -> bool:
     """Copy a short chunk after its space, and say whether it is all printable ASCII. Margins follow both buffers."""
     text = bytes_at(address_of(chunk, 0), 64)
     copy_64_bytes(work.normal, 1, text, 0)
-    return trailing_zeros(~bytes_between(text, 0, 0x20, 0x7E, 0)) >= len(chunk)
+    return trailing_zeros(~bytes_between(text, 0, SPACE, LAST_VISIBLE, 0)) >= len(chunk)
 
 
 @inline
 def _by_rules(encoder: Encoder, work: Work, chunk: Bytes) -> int:
     normalizer, classes, normal = encoder.normalizer, encoder.splitter.classes, work.normal
     by_grapheme = normalizer.kind == BY_SHORTEST_RULE
-    normal[0] = 0x20
+    normal[0] = SPACE
     _note_origins(work, 0, 1, 0, 1)
     at, size, index = 0, 1, 0
     if normalizer.keeps_ascii and not work.tracking and _copy_ascii(work, chunk):
@@ -152,7 +155,7 @@ def _by_rules(encoder: Encoder, work: Work, chunk: Bytes) -> int:
             size = _replace(normal, size, normalizer.replacements, replacement)
             after, past = end, index + count_characters(chunk, at, end)
         elif encoder.splitter.any_whitespace and classes[point] & WHITE:
-            normal[size] = 0x20
+            normal[size] = SPACE
             size += 1
         else:
             size = _keep(normal, size, chunk, at, after)
@@ -176,7 +179,7 @@ def copy_with_origins(work: Work, chunk: Bytes) -> int:
 
 @kernel
 def normalize(encoder: Encoder, work: Work, chunk: Bytes) -> int:
-    """Return the length of the normalized chunk."""
+    """Normalize a chunk into `work.normal`, and return its new length or a request."""
     kind = encoder.normalizer.kind
     if kind == VERBATIM:
         return copy_with_origins(work, chunk)

@@ -1,9 +1,9 @@
 """Working out a chunk that is not in the cache: normalize, split, segment, and deal with dead ends."""
 
-from wordgrain.jit.compiling import inline, kernel
+from wordgrain.io.kernels.utf8 import read_character
+from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import copy
 from wordgrain.jit.memory import Bytes
-from wordgrain.jit.utf8 import read_character
 from wordgrain.subword.kernels.matching import best_path, count_symbols, longest_prefix, longest_token
 from wordgrain.subword.kernels.merging import merge
 from wordgrain.subword.kernels.normalizing import copy_with_origins, normalize

@@ -5,7 +5,7 @@ branch. Merging waits mostly for memory, so the table is small. A slot is one wo
 rule's number; and the bucket also holds a 16-bit filter that turns most pairs without a rule away.
 """
 
-from wordgrain.jit.compiling import entry, inline
+from wordgrain.jit.dialect import entry, inline
 from wordgrain.jit.hashing import SALT, SPREAD
 from wordgrain.jit.machine import fold_product, pick, prefetch, shift_right, times
 from wordgrain.jit.memory import I32, I64, U32, Bytes

@@ -2,7 +2,7 @@
 
 import math
 
-from wordgrain.jit.compiling import entry, inline, kernel
+from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.hashing import mix, uniform
 from wordgrain.jit.machine import prefetch, shift_right
 from wordgrain.jit.memory import F32, F64, I32, I64, Struct

@@ -1,6 +1,6 @@
 """Dropout's draws. A chunk's ids depend only on its text and on which draws skip, so both together are a key."""
 
-from wordgrain.jit.compiling import inline
+from wordgrain.jit.dialect import inline
 from wordgrain.jit.hashing import mix, uniform
 from wordgrain.subword.kernels.state import Work
 

@@ -1,13 +1,14 @@
 """Offsets from ids alone, for a vocabulary whose tokens spell the text byte for byte."""
 
-from wordgrain.jit.compiling import entry
+from wordgrain.jit.dialect import entry
 from wordgrain.jit.memory import I64, U32
 
 
 @entry
 def find_spans(sizes: U32, ids: U32, starts: I64, before: int, after: int, spans: U32) -> None:
-    """`sizes` has twice the characters that start in a token, plus one if it starts inside a character.
+    """Write each token's start and end.
 
+    `sizes` has twice the characters that start in a token, plus one if it starts inside a character.
     Each text has `before` and `after` tokens of a template, whose spans stay as they are.
     """
     for text in range(len(starts) - 1):

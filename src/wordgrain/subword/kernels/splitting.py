@@ -3,9 +3,9 @@
 The functions take the chunk and a position, and return where a match ends; those that can fail return 0.
 """
 
-from wordgrain.jit.compiling import inline, kernel
+from wordgrain.io.kernels.utf8 import CASE_BIT, NEWLINE, RETURN, read_character, starts_character
+from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.memory import Bytes
-from wordgrain.jit.utf8 import read_character, starts_character
 from wordgrain.subword.kernels.state import BERT, CL100K, GPT2, O200K, WORDS, Splitter
 
 # Bits of a code point's class. UPPER and LOWER are o200k's two kinds of letter, which overlap.
@@ -38,15 +38,15 @@ def _run(classes: Bytes, text: Bytes, at: int, bits: int, wanted: int) -> int:
 
 @inline
 def _is_newline(byte: int) -> bool:
-    return byte == 0x0A or byte == 0x0D
+    return byte == NEWLINE or byte == RETURN
 
 
 @inline
 def _contraction(text: Bytes, at: int, any_case: bool) -> int:
-    """'s|'t|'re|'ve|'m|'ll|'d"""
+    """Where a match of `'s|'t|'re|'ve|'m|'ll|'d` at this position ends, or zero if there is none."""
     if at + 1 >= len(text) or text[at] != _APOSTROPHE:
         return 0
-    fold = 0x20 if any_case else 0
+    fold = CASE_BIT if any_case else 0
     first = text[at + 1] | fold
     if first == _S or first == _T or first == _M or first == _D:
         return at + 2
@@ -113,7 +113,7 @@ def _wordless(splitter: Splitter, text: Bytes, at: int, anchored: bool) -> int:
 
 @inline
 def _may_lead(kind: int, byte: int) -> bool:
-    r"""[^\r\n\p{L}\p{N}]"""
+    r"""Whether a character may stand before a word in its pretoken: `[^\r\n\p{L}\p{N}]`."""
     return kind != LETTER and kind != NUMBER and not _is_newline(byte)
 
 

@@ -16,6 +16,9 @@ MISSING = -1
 # Splitter.kind. From WORDS on, a space stands for SentencePiece's "▁".
 GPT2, CL100K, O200K, BERT, WORDS, SPACES = range(6)
 
+# Splitter.prefix: when a space is put before a part. The middle two skip a part that starts with one.
+NEVER, UNLESS_SPACED, FIRST_UNLESS_SPACED, ALWAYS = range(4)
+
 # Normalizer.kind. The rules are a SentencePiece character map, as each of two libraries applies it.
 VERBATIM, BY_TABLE, BY_SHORTEST_RULE, BY_LONGEST_RULE, UNMARK = range(5)
 
@@ -29,7 +32,10 @@ EACH_SYMBOL, EACH_RUN, WHOLE_PRETOKEN = range(3)
 OPENS, CLOSES, WITH_TEMPLATE, IS_PRETOKEN, CONTINUES = 1, 2, 4, 8, 16
 WITH_SPANS = 32  # of a small text: whether to track
 TOKEN_SHIFT = 8
-PART_SIZE = 4  # address, length, storage, flags
+# The columns of a part.
+PART_ADDRESS, PART_LENGTH, PART_STORAGE, PART_FLAGS, PART_SIZE = range(5)
+# When tracking, each token is written as its id, its start and its end.
+TRACKED_SIZE = 3
 
 # Readable bytes before and after the text and the normalized chunk, for loads of whole words and vectors.
 MARGIN = 128
@@ -83,7 +89,7 @@ class Splitter(Struct):
     digits: int  # the most that one pretoken holds; under GPT2, zero for any number
     anchored: bool  # whether whitespace splits in its own way at the end of the text
     any_whitespace: bool  # WORDS: whether all whitespace parts words, or only spaces
-    prefix: int  # a space is put before the text: see `driver`
+    prefix: int  # when a space is put before the text
     splits_at_spaces: bool  # SPACES: whether each space starts a pretoken
 
 

@@ -5,27 +5,29 @@ token plus one. Its child by a label is at base + label. No two nodes share a ba
 parenthood. Zero is the dead node: it has no token, and its children are dead.
 """
 
-from wordgrain.jit.compiling import entry, inline, kernel
+from wordgrain.io.kernels.utf8 import character_size
+from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.machine import copy
 from wordgrain.jit.memory import I32, I64, Bytes, Struct
-from wordgrain.jit.utf8 import character_size
 from wordgrain.subword.kernels.state import MISSING, Lexicon
 
 END_LABEL = 256  # follows the bytes of a token that ends a pretoken
-EMPTY = 511
+_BASE_SHIFT, _TOKEN_SHIFT = 9, 40
+LABEL_MASK, _BASE_MASK = (1 << _BASE_SHIFT) - 1, (1 << _TOKEN_SHIFT - _BASE_SHIFT) - 1
+EMPTY = LABEL_MASK  # a label that no edge has
 FIRST_BASE = 257
 _NO_LABEL = -1
 
 
 @inline
 def step(trie: I64, node: int, label: int) -> int:
-    child = trie[(node >> 9 & 0x7FFFFFFF) + label]
-    return child if child & 511 == label else 0
+    child = trie[(node >> _BASE_SHIFT & _BASE_MASK) + label]
+    return child if child & LABEL_MASK == label else 0
 
 
 @inline
 def token_of(node: int) -> int:
-    return (node >> 40) - 1
+    return (node >> _TOKEN_SHIFT) - 1
 
 
 @inline
@@ -184,7 +186,7 @@ def build_trie(keys: TrieKeys, draft: TrieDraft) -> int:
         base = _place(draft, count) if count else 0
         if base < 0:
             return -1
-        nodes[slot] |= base << 9 | (token + 1) << 40
+        nodes[slot] |= base << _BASE_SHIFT | (token + 1) << _TOKEN_SHIFT
         for index in range(count):
             stack[size] = base + draft.labels[index]
             nodes[stack[size]] = draft.labels[index]

@@ -13,10 +13,10 @@ from collections.abc import Callable
 import numpy as np
 import regex
 
-from wordgrain.subword.alphabet import pack
-from wordgrain.subword.estimating import best_scores, make_lattice
-from wordgrain.subword.tables import byte_lexicon
+from wordgrain.io.packed import pack
+from wordgrain.subword.encode.token_tables import byte_lexicon
 from wordgrain.subword.training import unigram
+from wordgrain.subword.training.estimating import best_scores, make_lattice
 from wordgrain.subword.training.morphs import MorphSplitter
 from wordgrain.subword.training.unigram import BYTES, Model, Scored
 
@@ -68,7 +68,7 @@ def _with_whole_words(pieces: Scored, counts: dict[bytes, int], size: int) -> Sc
 
 
 def train(counts: dict[bytes, int], sizes: list[int], report: Callable[[float], None]) -> list[Scored]:
-    """`sizes` fall."""
+    """Train a vocabulary of each size. The sizes must come in order, the largest first."""
     morphs = _morph_weights(counts)
     weights = np.array(list(morphs.values()))
     model = Model.from_substrings(list(morphs), weights, weights > 1)

@@ -6,10 +6,10 @@ from typing import Any
 
 import tokenizers
 
-from wordgrain.subword.alphabet import BYTE_SYMBOLS, spell_bytes
 from wordgrain.subword.formats.token_lists import wordpiece_model
+from wordgrain.subword.model.vocabulary import ids_by_piece
+from wordgrain.subword.text.alphabet import BYTE_SYMBOLS, spell_bytes
 from wordgrain.subword.training.unigram import LONGEST_WORD
-from wordgrain.subword.vocabulary import ids_by_piece
 
 CONTINUATION = "##"
 _REPEATS_AT_ONCE = 256

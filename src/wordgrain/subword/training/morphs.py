@@ -24,7 +24,7 @@ _SHORTEST_COMPOUND = 7
 
 
 class _Suffixes:
-    """For prefixes, give it the words reversed."""
+    """Learns which endings of words are suffixes. Given the words reversed, it finds prefixes."""
 
     def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts

@@ -3,9 +3,11 @@
 Tokens keep their ids throughout, so that a step without new embeddings still reads the right vectors.
 """
 
+import functools
 import hashlib
 import io
 import random
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,13 +15,14 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
+from wordgrain.cache import home
 from wordgrain.errors import WordgrainError
-from wordgrain.files import home, write_bytes
+from wordgrain.io.packed import Packed, pack
+from wordgrain.io.writing import write_bytes
 from wordgrain.jit.memory import F32, F64
-from wordgrain.subword.alphabet import Packed, pack
+from wordgrain.subword.encode.token_tables import byte_lexicon
 from wordgrain.subword.kernels.ablation import REACH, Sample, ablate_lines, tokenize_lines
 from wordgrain.subword.kernels.skipgram import STRIDE
-from wordgrain.subword.tables import byte_lexicon
 from wordgrain.subword.training import unigram
 from wordgrain.subword.training.embedding import embed, line_runs
 from wordgrain.subword.training.unigram import BYTES, Scored
@@ -77,7 +80,7 @@ class LineSampler:
 def tokenized(lines: Packed, tokens: Packed, is_working: np.ndarray) -> Sample:
     sample = Sample(lexicon=byte_lexicon(tokens, np.flatnonzero(is_working)), text=lines.text, bounds=lines.bounds)
     sample.update(
-        lengths=np.diff(tokens.bounds),
+        lengths=tokens.lengths,
         tokens=np.empty(len(lines.text), np.int32),
         line_ends=np.zeros_like(lines.bounds),
     )
@@ -87,7 +90,7 @@ def tokenized(lines: Packed, tokens: Packed, is_working: np.ndarray) -> Sample:
 
 
 def ablation_losses(sample: Sample, vectors: F32) -> F64:
-    """Summed in runs that do not depend on the number of cores."""
+    """The loss that dropping each token would add. The order of summing does not depend on the cores."""
     room = int(np.diff(sample.bounds).max()) + 2 * REACH
 
     def ablate(run: tuple[int, int]) -> F64:
@@ -101,29 +104,37 @@ def ablation_losses(sample: Sample, vectors: F32) -> F64:
 def _checkpoint_path(counts: dict[bytes, int], lines: Packed, settings: object) -> Path:
     """Named after all that decides the result, so that only the same run resumes from it."""
     digest = hashlib.sha256(repr(settings).encode())
-    for array in (*pack(list(counts)), np.array(list(counts.values())), *lines):
+    words = pack(list(counts))
+    for array in (words.text, words.bounds, np.array(list(counts.values())), lines.text, lines.bounds):
         digest.update(array.tobytes())
     return home() / "checkpoints" / f"sage-{digest.hexdigest()[:24]}.safetensors"
 
 
+def _checksum(state: dict[str, np.ndarray]) -> np.ndarray:
+    return np.array(functools.reduce(lambda crc, name: zlib.crc32(state[name].tobytes(), crc), sorted(state), 0))
+
+
 class _Run:
-    """The state between steps, which is what a checkpoint holds."""
+    """The state between steps, which is what a checkpoint holds. A damaged one is made again."""
 
     def __init__(self, path: Path, start: Callable[[], Scored]) -> None:
         self._path = path
         self.state: dict[str, np.ndarray] = {}
         with suppress(OSError, safetensors.SafetensorError):
             self.state = safetensors.numpy.load(path.read_bytes())
+        stated = self.state.pop("checksum", None)
+        if stated is not None and stated != _checksum(self.state):
+            self.state = {}
         if not self.state:
             tokens, scores = start()
-            self.state = {**pack(tokens)._asdict(), "scores": scores, "is_working": np.ones(len(tokens), bool)}
+            self.state = {**vars(pack(tokens)), "scores": scores, "is_working": np.ones(len(tokens), bool)}
             self.state |= {"vectors": np.zeros((0, STRIDE), np.float32), "is_stale": np.array(True)}
             self.save()
         self.tokens = Packed(self.state["text"], self.state["bounds"])
 
     def save(self) -> None:
         with suppress(WordgrainError):  # With nowhere to write, training goes on without.
-            write_bytes(self._path, safetensors.numpy.save(self.state))
+            write_bytes(self._path, safetensors.numpy.save(self.state | {"checksum": _checksum(self.state)}))
 
     def shrink(self, lines: Packed, size: int, seed: int, report: Callable[[float], None]) -> None:
         """Keep `size` active tokens, or all of them if there are no more. Inactive ones may yet become active."""
@@ -145,7 +156,7 @@ class _Run:
 
     def result(self, size: int) -> Scored:
         kept = np.flatnonzero(self.state[f"size {size}"])
-        return Scored(self.tokens.select(kept).tolist(), self.state["scores"][kept])
+        return Scored(self.tokens.select(kept).as_bytes(), self.state["scores"][kept])
 
 
 def _starting_vocabulary(counts: dict[bytes, int], size: int, target: int) -> Scored:
@@ -170,7 +181,7 @@ def _starting_vocabulary(counts: dict[bytes, int], size: int, target: int) -> Sc
 def train(
     counts: dict[bytes, int], lines: Packed, sizes: list[int], seed: int, report: Callable[[float], None]
 ) -> list[Scored]:
-    """`sizes` fall. The tokens keep the scores of the Unigram vocabulary that they started in."""
+    """Train a vocabulary of each size, the largest first. Tokens keep the scores that Unigram gave them."""
     first = max(_SCHEDULE[0], 2 * sizes[0])
     schedule = sorted({*sizes, *(size for size in _SCHEDULE if sizes[-1] < size < first)}, reverse=True)
     path = _checkpoint_path(counts, lines, (schedule, seed))

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordgrain.io.packed import Packed, gather
 from wordgrain.jit.memory import F64, I64
-from wordgrain.subword.alphabet import Packed, gather
 
 LONGEST_TOKEN = 16
 _MOST_CANDIDATES = 1_000_000
@@ -32,7 +32,7 @@ def _numbered(keys: I64) -> tuple[I64, I64]:
 
 def _levels(words: Packed, weights: F64, repeats: np.ndarray) -> list[_Level]:
     """Each round extends by one byte the substrings that are still common."""
-    lengths, places = np.diff(words.bounds), np.arange(words.bounds[-1])
+    lengths, places = words.lengths, np.arange(words.bounds[-1])
     owners, numbers = np.repeat(np.arange(len(lengths)), lengths), words.text[places].astype(np.int64)
     levels: list[_Level] = []
     for length in range(2, LONGEST_TOKEN + 1):
@@ -62,7 +62,7 @@ def common_substrings(words: Packed, weights: F64, repeats: np.ndarray) -> tuple
     totals = np.concatenate([level.weights[level.is_wanted] for level in levels])
     sizes = np.repeat(np.arange(2, LONGEST_TOKEN + 1), [level.is_wanted.sum() for level in levels])
     best = np.argsort(-totals * sizes, kind="stable")[:_MOST_CANDIDATES]
-    singles = np.bincount(words.text[: words.bounds[-1]], np.repeat(weights, np.diff(words.bounds)), 256)
+    singles = np.bincount(words.text[: words.bounds[-1]], np.repeat(weights, words.lengths), 256)
     text = np.concatenate([np.arange(256, dtype=np.uint8), words.text])
     tokens = gather(text, np.r_[np.arange(256), starts[best] + 256], np.r_[np.ones(256, np.int64), sizes[best]])
     return tokens, np.r_[singles, totals[best]]

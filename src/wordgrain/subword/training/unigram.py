@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordgrain.io.packed import Packed, pack
 from wordgrain.jit.memory import F64
-from wordgrain.subword.alphabet import Packed, pack
-from wordgrain.subword.estimating import best_scores, expected_counts, log_probabilities, make_lattice
+from wordgrain.subword.encode.token_tables import byte_lexicon
 from wordgrain.subword.kernels.lattice import renumber_edges
-from wordgrain.subword.tables import byte_lexicon
+from wordgrain.subword.training.estimating import best_scores, expected_counts, log_probabilities, make_lattice
 from wordgrain.subword.training.substrings import common_substrings
 
 BYTES = 256
@@ -39,7 +39,7 @@ class Model:
     def from_substrings(cls, words: Sequence[bytes], weights: F64, repeats: np.ndarray) -> "Model":
         packed = pack([word[:LONGEST_WORD] for word in words])
         tokens, totals = common_substrings(packed, weights, repeats)
-        return cls(packed, weights, tokens, totals * np.diff(tokens.bounds))
+        return cls(packed, weights, tokens, totals * tokens.lengths)
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -78,11 +78,11 @@ class Model:
         self.keep_best(self.counts, max(size, BYTES + int((self.counts[BYTES:] >= least_count).sum())))
 
     def scored(self) -> Scored:
-        return Scored(self.tokens.tolist(), self.scores)
+        return Scored(self.tokens.as_bytes(), self.scores)
 
 
 def shrink(model: Model, sizes: list[int], report: Callable[[float], None]) -> list[Scored]:
-    """`sizes` fall. A result is smaller if the corpus has too few common substrings."""
+    """Shrink a model to each size, the largest first. A result is smaller if the corpus has too few substrings."""
     results = []
     model.estimate()
     first = len(model)

@@ -1,0 +1,1 @@
+"""Tables and coloured text, for terminals, notebooks and papers."""

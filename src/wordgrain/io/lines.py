@@ -1,0 +1,82 @@
+"""The lines of a file in any encoding, a block at a time."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wordgrain.errors import WordgrainError
+from wordgrain.io.kernels.lines import PADDING, count_newlines, find_line_ends
+from wordgrain.io.options import MAX_RECORD_BYTES, InputOptions, too_long
+from wordgrain.io.packed import Packed
+from wordgrain.io.paths import STANDARD_STREAM, place
+from wordgrain.io.reading import reading
+
+_BLOCK_BYTES = 1 << 20
+
+
+def _blocks(path: Path, options: InputOptions) -> Iterator[tuple[bytes, bytes]]:
+    """Whole lines as UTF-8, in two parts: the second ends the line at which the first stopped."""
+    with reading(path) as stream:
+        if codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig"):
+            source: Any = stream
+            read = source.read1 if path == STANDARD_STREAM else source.read  # Answer a pipe as its lines come.
+            while data := read(_BLOCK_BYTES):
+                yield data, b"" if data.endswith(b"\n") else stream.readline(MAX_RECORD_BYTES + 1)
+            return
+        text = io.TextIOWrapper(stream, options.encoding, "surrogateescape", "\n")
+        try:
+            while block := text.read(_BLOCK_BYTES):
+                yield (
+                    block.encode(errors="surrogatepass"),
+                    text.readline(MAX_RECORD_BYTES + 1).encode(errors="surrogatepass"),
+                )
+        except UnicodeError:
+            raise WordgrainError(f"{place(path)}: {_advice(options)}") from None
+        finally:
+            text.detach()
+
+
+def _advice(options: InputOptions) -> str:
+    return f"the bytes are not {options.encoding.upper()}; save the file as UTF-8, or name its encoding with --encoding"
+
+
+def _split(*parts: bytes) -> Packed | None:
+    """None if the bytes are not UTF-8."""
+    data = np.frombuffer(bytearray().join([*parts, bytes(PADDING)]), np.uint8)
+    if (count := count_newlines(data)) < 0:
+        return None
+    bounds = np.zeros(count + 2, np.int64)
+    find_line_ends(data, bounds[1:-1])
+    bounds[-1] = len(data) - PADDING
+    return Packed(data, bounds[:-1] if bounds[-1] == bounds[-2] else bounds)
+
+
+def line_blocks(path: Path, options: InputOptions) -> Iterator[tuple[int, Packed]]:
+    """Runs of lines with their line ends, each with the number of its first. A byte-order mark is not text."""
+    number = 1
+    for start, rest in _blocks(path, options):
+        if len(rest) + len(start) - start.rfind(b"\n") - 1 > MAX_RECORD_BYTES:
+            raise too_long(path, number + start.count(b"\n"), "line")
+        if number == 1:
+            start, rest = (start + rest).removeprefix(codecs.BOM_UTF8), b""
+        block = _split(start, rest)
+        for lines in map(_split, io.BytesIO(start + rest)) if block is None else [block]:
+            if lines is None:
+                options.bad_record(path, number, _advice(options))
+            elif lines:
+                yield number, lines
+            number += 1 if lines is None else len(lines)
+
+
+def rows_of(first: int, lines: Packed) -> Iterator[tuple[int, str]]:
+    """For files of rows, whose lines may end in LF, CRLF or CR."""
+    return enumerate(io.StringIO(lines.joined(), newline=""), first)
+
+
+def numbered_lines(path: Path, options: InputOptions) -> Iterator[tuple[int, str]]:
+    for block in line_blocks(path, options):
+        yield from rows_of(*block)

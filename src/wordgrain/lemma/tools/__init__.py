@@ -1,0 +1,1 @@
+"""Jobs that use a lemmatizer: evaluating, checking, counting, installing and writing files."""

@@ -1,0 +1,44 @@
+"""Downloading a treebank of the catalogue, and training a model on it."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from wordgrain.errors import WordgrainError
+from wordgrain.io.downloads import fetch
+from wordgrain.io.options import InputOptions
+from wordgrain.io.writing import check_writable, write_bytes
+from wordgrain.lemma.catalogue import COMMIT, REPOSITORY, SPLITS, Entry, installed_folder
+from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.lemma.storage import DESCRIPTION_FILE
+from wordgrain.lemma.tools.evaluation import Outcome, predict
+from wordgrain.lemma.treebank import read_file
+from wordgrain.progress import progress
+
+_CARD = """\
+# The `{entry.name}` lemmatizer
+
+Trained on UD {entry.title}, as split by SIGMORPHON 2019. Lemma accuracy on its test split: {accuracy:.2%}.
+
+The treebank's licence and credit apply: <{entry.licence_address}>
+"""
+
+
+def install(entry: Entry, folder: Path | None) -> dict[str, Any]:
+    """Return the scores on the test split. The treebank is not kept, and nothing is written before all is done."""
+    folder = folder or installed_folder() / entry.name
+    check_writable(folder / DESCRIPTION_FILE)
+    with tempfile.TemporaryDirectory(prefix="wordgrain-") as scratch:
+        train, dev, test = paths = [Path(scratch, f"{entry.name}-{split}.conllu") for split in SPLITS]
+        with progress(f"Downloading {entry.title}"):
+            for path, split, blob in zip(paths, SPLITS, entry.blobs, strict=True):
+                write_bytes(path, fetch(REPOSITORY, COMMIT, entry.path(split), blob))
+        try:
+            gold = read_file(test, InputOptions())
+            lemmatizer = Lemmatizer.train(train, dev, language=entry.language, verbose=True)
+        except WordgrainError as error:
+            raise WordgrainError(f"cannot train on {entry.name}: {str(error).removeprefix(f'{scratch}/')}") from None
+    scores = Outcome(gold, predict(lemmatizer, gold)).scores()
+    lemmatizer.save(folder)
+    write_bytes(folder / "README.md", _CARD.format(entry=entry, accuracy=scores["word_accuracy"]).encode())
+    return scores

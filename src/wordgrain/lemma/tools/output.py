@@ -1,0 +1,173 @@
+"""Lemmatizing records, and writing them in any format."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from wordgrain.errors import WordgrainError
+from wordgrain.io.options import InputOptions
+from wordgrain.io.paths import place
+from wordgrain.io.readers import read_records
+from wordgrain.io.records import Records
+from wordgrain.io.tables import as_text, format_rows
+from wordgrain.io.writing import to_json, writing
+from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.lemma.text.splitting import Token
+
+COLUMN = "lemmas"
+
+
+class Lemmatized(NamedTuple):
+    """One sentence."""
+
+    forms: list[str]
+    lemmas: list[str]
+
+
+@dataclass
+class Lemmatizing:
+    """Files of text to one file of the format `kind`, which by default is that of the input."""
+
+    lemmatizer: Lemmatizer
+    kind: str | None
+
+    def format_for(self, path: Path, options: InputOptions) -> str:
+        return self.kind or options.format_of(path)
+
+    def files(self, output: Path) -> list[Path]:
+        return [output]
+
+    def write(self, paths: Sequence[Path], output: Path | None, options: InputOptions) -> None:
+        kinds = sorted({self.format_for(path, options) for path in paths})
+        if len(kinds) > 1:
+            raise WordgrainError(f"the inputs are {' and '.join(kinds)}; choose one output format with --format")
+        batches = (records for path in paths for records in read_records(path, options))
+        if kinds == ["parquet"]:
+            self._write_parquet(batches, output)
+            return
+        writer = _Writer(self.lemmatizer, kinds[0])
+        with writing(output) as stream:
+            for records in batches:
+                stream.write(writer.render(records).encode(errors="backslashreplace"))
+                stream.flush()
+
+    def _write_parquet(self, batches: Iterator[Records], output: Path | None) -> None:
+        from wordgrain.io.columns import word_column
+        from wordgrain.io.parquet import writing_parquet
+
+        with writing_parquet(output) as append:
+            for records in batches:
+                lists = _word_lists(_lemmatize(self.lemmatizer, records))
+                append(records, {name: word_column(rows, records.nulls()) for name, rows in lists.items()})
+
+
+def split_records(lemmatizer: Lemmatizer, records: Records) -> list[list[list[str]]]:
+    """For each record, the forms of its sentences."""
+    if records.kind == "words":
+        return [[sentence.forms] for sentence in records.originals]
+    return list(map(lemmatizer.split_words, records.texts))
+
+
+def _lemmatize(lemmatizer: Lemmatizer, records: Records) -> list[list[Lemmatized]]:
+    split = split_records(lemmatizer, records)
+    lemmas = iter(lemmatizer.lemmatize_batch([forms for record in split for forms in record]))
+    return [list(map(Lemmatized, record, lemmas)) for record in split]
+
+
+def _word_lists(lemmatized: list[list[Lemmatized]]) -> dict[str, list[list[str]]]:
+    return {
+        "forms": [[form for sentence in record for form in sentence.forms] for record in lemmatized],
+        COLUMN: [[lemma for sentence in record for lemma in sentence.lemmas] for record in lemmatized],
+    }
+
+
+def _conllu_rows(text: str, sentence: Lemmatized, spans: list[Token] | None) -> Iterator[str]:
+    """A sentence that was cut from raw text has `spans`. A contraction whose words share one gets a range line."""
+    tokens = spans or [Token(form, -at, -at) for at, form in enumerate(sentence.forms)]
+    yield f"# text = {' '.join((text[tokens[0].start : tokens[-1].end] if spans else text).split())}"
+    number = 0
+    for (start, end), group in itertools.groupby(tokens, lambda token: token[1:]):
+        size = len(list(group))
+        misc = "SpaceAfter=No" if spans and text[end : end + 1].strip() else "_"
+        if size > 1:
+            yield "\t".join([f"{number + 1}-{number + size}", text[start:end], *"_" * 7, misc])
+        for index in range(number, number + size):
+            yield "\t".join(
+                [str(index + 1), sentence.forms[index], sentence.lemmas[index], *"_" * 6, "_" if size > 1 else misc]
+            )
+        number += size
+
+
+def _lemma_line(record: list[Lemmatized]) -> str:
+    return " ".join([" ".join(sentence.lemmas) for sentence in record])
+
+
+class _Writer:
+    """Turns batches of records into text. A table's header is written once."""
+
+    def __init__(self, lemmatizer: Lemmatizer, kind: str) -> None:
+        self._lemmatizer, self._kind = lemmatizer, kind
+        self._header: list[str] | None = None
+        self._open_sentence = ""
+
+    def render(self, records: Records) -> str:
+        lemmatized = _lemmatize(self._lemmatizer, records)
+        if self._kind == "text":
+            return "\n".join([*map(_lemma_line, lemmatized), ""])
+        if self._kind == "jsonl":
+            return records.as_json({name: map(to_json, rows) for name, rows in _word_lists(lemmatized).items()})
+        if self._kind == "csv" or (self._kind == "tsv" and records.table):
+            return self._table(records, lemmatized)
+        return "".join(self._word_rows(records, lemmatized))
+
+    def _word_rows(self, records: Records, lemmatized: list[list[Lemmatized]]) -> Iterator[str]:
+        for at, (text, record) in enumerate(zip(records.texts, lemmatized, strict=True)):
+            yield self._open_sentence  # The last file's last sentence may lack its blank line.
+            self._open_sentence = ""
+            if records.kind == "words" and (original := records.originals[at]).format == self._kind:
+                last = original.lines[-1]
+                self._open_sentence = "" if not last.strip() else "\n" if last.endswith("\n") else "\n\n"
+                yield original.with_lemmas(record[0].lemmas)
+            elif self._kind == "conllu":
+                spans = [None] if records.kind == "words" else self._lemmatizer.split(text)
+                sentences = zip(record, spans, strict=True)
+                yield from ("\n".join(_conllu_rows(text, *one)) + "\n\n" for one in sentences if one[0].forms)
+            else:
+                yield "\n".join(format_rows(zip(one.forms, one.lemmas, strict=True), "\t") for one in record) + "\n"
+
+    def _table(self, records: Records, lemmatized: list[list[Lemmatized]]) -> str:
+        """A table's own cells pass through. Those that we make must not run as formulas."""
+        delimiter = "\t" if self._kind == "tsv" else ","
+        if records.table:
+            header, rows = records.table.header or [], records.originals
+            delimiter = (
+                records.table.delimiter if self._kind == "csv" and records.table.delimiter != "\t" else delimiter
+            )
+        elif records.kind in ("jsonl", "parquet"):
+            objects = records.fields()
+            header = self._header or list(dict.fromkeys(name for fields in objects for name in fields))
+            for line, fields in zip(records.lines, objects, strict=True):
+                if extra := fields.keys() - set(header):
+                    raise WordgrainError(
+                        f"{place(records.path, line)}: the field {extra.pop()} has no column; write jsonl"
+                    )
+            rows = [[_cell(fields.get(name, "")) for name in header] for fields in objects]
+        else:
+            header, rows = ["text"], [[as_text(text.rstrip("\r\n"))] for text in records.texts]
+        if not header:
+            return ""
+        if COLUMN in header or self._header not in (None, header):
+            problem = (
+                f"it already has a column {COLUMN}" if COLUMN in header else "its columns differ from the first file's"
+            )
+            raise WordgrainError(f"{place(records.path)}: {problem}; rename the columns")
+        first = [] if self._header else [[*(header if records.table else map(as_text, header)), COLUMN]]
+        self._header = header
+        cells = map(as_text, map(_lemma_line, lemmatized))
+        return format_rows([*first, *([*row, cell] for row, cell in zip(rows, cells, strict=True))], delimiter)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else as_text(value) if isinstance(value, str) else to_json(value)

@@ -1,0 +1,1 @@
+"""Whole files of text to files of tokens, and back."""

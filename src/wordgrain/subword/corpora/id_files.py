@@ -1,0 +1,90 @@
+"""The `bin` format: flat ids that `numpy.memmap` reads, where each document starts, and a description."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from wordgrain.errors import WordgrainError
+from wordgrain.io.paths import extension, uncompressed
+from wordgrain.io.reading import parse_json, read_bytes
+from wordgrain.io.writing import writing
+from wordgrain.subword.batch import Batch
+from wordgrain.subword.tokenizer import Tokenizer
+
+FORMAT, VERSION = "wordgrain-ids", 1
+_TYPES = {"uint16": "<u2", "uint32": "<u4"}
+_TOKENS_AT_ONCE = 1 << 20
+
+
+def companions(path: Path) -> tuple[Path, Path]:
+    return path.with_name(f"{path.name}.idx"), path.with_name(f"{path.name}.json")
+
+
+@contextmanager
+def writing_ids(path: Path, tokenizer: Tokenizer, eod: int | None) -> Iterator[Callable[[Batch], None]]:
+    """Give a function that appends documents. The three files appear at the end, the description last."""
+    if uncompressed(path) != path or path.name == "-":
+        raise WordgrainError(f"{path}: the bin format needs a plain file, which numpy.memmap can read")
+    kind = "uint16" if tokenizer.vocab_size <= 1 << 16 else "uint32"
+    counts = {"documents": 0, "tokens": 0}
+    index_path, description_path = companions(path)
+    with writing(description_path) as description, writing(index_path) as index, writing(path) as ids:
+
+        def append(batch: Batch) -> None:
+            flat, ends = batch.ids.astype(_TYPES[kind], copy=False), batch.starts[1:]
+            if eod is not None:
+                flat, ends = np.insert(flat, ends, eod), ends + np.arange(1, len(ends) + 1)
+            ids.write(flat.data)
+            index.write((ends + counts["tokens"]).astype("<i8").data)
+            counts.update(documents=counts["documents"] + len(ends), tokens=counts["tokens"] + len(flat))
+
+        index.write(bytes(8))
+        yield append
+        facts = {"format": FORMAT, "version": VERSION, "dtype": kind, **counts, "eod": eod, "method": tokenizer.method}
+        facts |= {"vocab_size": tokenizer.vocab_size, "vocabulary_sha256": tokenizer.vocabulary_hash}
+        description.write(json.dumps(facts, indent=2).encode() + b"\n")
+        for stream in (ids, index, description):  # A full disk must show before any older file is replaced.
+            stream.flush()
+
+
+def is_id_file(path: Path) -> bool:
+    return extension(path) == ".bin" or companions(path)[0].exists()
+
+
+def _mapped(path: Path, dtype: str, count: int) -> np.ndarray:
+    if not path.is_file() or path.stat().st_size != count * np.dtype(dtype).itemsize:
+        raise WordgrainError(f"{path}: missing, or not the size that its description gives; tokenize again")
+    return np.memmap(path, dtype, "r") if count else np.empty(0, dtype)
+
+
+def read_ids(path: Path, tokenizer: Tokenizer, documents: slice = slice(None)) -> Iterator[Batch]:
+    """A range of documents, without their end-of-document tokens."""
+    index_path, description_path = companions(path)
+    facts = parse_json(read_bytes(description_path), str(description_path))
+    try:
+        if (facts["format"], facts["version"]) != (FORMAT, VERSION):
+            raise WordgrainError(f"{description_path}: not version {VERSION} of {FORMAT}; upgrade wordgrain")
+        if facts["vocabulary_sha256"] != tokenizer.vocabulary_hash:
+            raise WordgrainError(
+                f"{path}: made with another vocabulary, of {facts['vocab_size']} tokens; name it with -v"
+            )
+        ids = _mapped(path, _TYPES[facts["dtype"]], facts["tokens"])
+        starts, has_eod = _mapped(index_path, "<i8", facts["documents"] + 1), facts["eod"] is not None
+    except (KeyError, TypeError) as error:
+        raise WordgrainError(f"{description_path}: not the description of an id file; tokenize again") from error
+    if max(documents.start or 0, documents.stop or 0) >= len(starts):
+        raise WordgrainError(f"{path}: it has only {len(starts) - 1} documents, counted from 0; ask for fewer")
+    first, past, _ = documents.indices(len(starts) - 1)
+    while first < past:
+        end = int(np.clip(starts.searchsorted(starts[first] + _TOKENS_AT_ONCE), first + 1, past))
+        bounds = np.array(starts[first : end + 1])
+        if bounds[0] < 0 or bounds[-1] > len(ids) or (np.diff(bounds) < has_eod).any():
+            raise WordgrainError(f"{index_path}: the document starts are damaged; tokenize again")
+        flat, bounds = np.array(ids[bounds[0] : bounds[-1]], np.uint32), bounds - bounds[0]
+        yield (
+            Batch(np.delete(flat, bounds[1:] - 1), bounds - np.arange(len(bounds))) if has_eod else Batch(flat, bounds)
+        )
+        first = end

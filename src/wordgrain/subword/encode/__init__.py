@@ -1,0 +1,1 @@
+"""Building the kernels' tables for a vocabulary, and running the kernels over texts."""

@@ -1,0 +1,179 @@
+"""Running the kernels over texts, for one pipeline and one method."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from wordgrain.cache import Contents
+from wordgrain.errors import TextError, shown
+from wordgrain.jit.memory import I64, U32
+from wordgrain.subword.batch import Batch
+from wordgrain.subword.encode import chunk_cache
+from wordgrain.subword.encode.planning import Plan, describe, surrogate_error
+from wordgrain.subword.encode.workspace import Workspace, grown
+from wordgrain.subword.kernels import driver, state
+from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE
+from wordgrain.subword.text.alphabet import Alphabet
+from wordgrain.subword.text.compiled import make_normalizer, make_splitter
+from wordgrain.subword.text.pipeline import Family, Pipeline
+from wordgrain.threads import map_on_cores
+
+# In characters. A first job that is no larger runs with a small cache.
+_SMALL_JOB = 2000
+# In characters. With less, starting threads costs more than it saves.
+_SMALLEST_SHARE, _LARGEST_SHARE = 100_000, 500_000
+
+
+class Engine:
+    """Threads may share an engine: each call borrows a workspace, and the cache needs no lock."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        segmenter: state.Segmenter,
+        template: tuple[tuple[int, ...], tuple[int, ...]] = ((), ()),
+        size: int = 0,
+        first_entries: Callable[["Engine"], Contents] | None = None,
+    ) -> None:
+        """`size` is that of the vocabulary. `first_entries` gives the `entries_for` that a full cache starts with."""
+        self._pipeline, self._size, self._first_entries = pipeline, size, first_entries
+        family = pipeline.family or Family(state.GPT2)
+        self._encoder = state.Encoder(
+            splitter=make_splitter(family),
+            normalizer=make_normalizer(family),
+            segmenter=segmenter,
+            template_start=np.array(template[0], np.uint32),
+            template_end=np.array(template[1], np.uint32),
+        )
+        self._idle: list[Workspace] = []
+        self._cache = chunk_cache.new_cache(chunk_cache.FIRST_SIZE)
+        self.is_warm = self._has_run = False
+        # Called with a string's id, flags and a list's id. If it returns less than zero, use `encode`.
+        self.encode_small: Callable[[int, int, int], int] = lambda *_: state.NEEDS_CACHE
+
+    def warm(self) -> None:
+        """Start afresh with a cache of the full size. A first small job does without, so that its result comes soon.
+
+        Nothing that went with the last cache is changed, because another thread may still be encoding with it.
+        """
+        self.is_warm = True
+        cache = chunk_cache.new_cache(chunk_cache.FULL_SIZE, self._first_entries and self._first_entries(self))
+        work, numbers = Workspace(self._encoder, self._pipeline.steps).work, list[int]()
+        work.update(cache=cache, numbers=np.zeros(self._size + state.SMALL_TEXT + 1, np.int64), number_list=id(numbers))
+        encode_small = functools.partial(driver.encode.raw, self._encoder.address, work.address)
+        vars(encode_small)["kept_alive"] = self._encoder, work, numbers
+        self.encode_small, self._cache = encode_small, cache
+
+    def entries_for(self, chunks: list[str]) -> Contents:
+        """What a cache of the full size holds after these chunks. The first get the best places."""
+        workspace = Workspace(self._encoder, self._pipeline.steps)
+        workspace.work.cache = chunk_cache.new_cache(chunk_cache.FULL_SIZE)
+        _assign(workspace, describe(chunks, state.OPENS), tracking=False, seed=0, document=0)
+        while workspace.run() != state.DONE:
+            workspace.work.update(part=workspace.work.part + 1, position=0)
+        return chunk_cache.entries_of(workspace.work.cache)
+
+    def _borrow(self) -> Workspace:
+        try:
+            workspace = self._idle.pop()
+        except IndexError:
+            workspace = Workspace(self._encoder, self._pipeline.steps)
+        if workspace.cache is not self._cache:
+            workspace.use(self._cache)
+        return workspace
+
+    def only_workspace(self) -> Workspace:
+        """The workspace that every call will use, as long as no two overlap."""
+        self._idle.append(self._borrow())
+        return self._idle[-1]
+
+    def _run(self, workspace: Workspace) -> int:
+        while (status := workspace.run()) == state.NEEDS_CACHE:
+            if workspace.cache is self._cache:  # Or else another thread has replaced it already.
+                self.warm()
+            workspace.use(self._cache)
+        return status
+
+    def encode(self, plan: Plan, texts: Sequence[str], *, tracking: bool, seed: int, first: int, threads: int) -> Batch:
+        """`first` is the index that seeded dropout gives to the first text."""
+
+        def encode_share(share: tuple[int, int]) -> tuple[U32, int, I64]:
+            parts = plan.first_parts[share[0] : share[1] + 1]
+            workspace = self._borrow()
+            starts = _assign(workspace, plan.parts[parts[0] : parts[-1]], tracking, seed, first + share[0])
+            if (status := self._run(workspace)) != state.DONE:
+                index = int(np.searchsorted(plan.first_parts, parts[0] + workspace.work.part, "right")) - 1
+                raise self._fault(status, workspace.work.fault, index, texts[index])
+            out, count = workspace.take_output()
+            self._idle.append(workspace)
+            return out, count, starts[parts[:-1] - parts[0]]
+
+        if not self.is_warm and (size := plan.lengths.sum()):
+            if self._has_run or size > _SMALL_JOB:
+                self.warm()
+            self._has_run = True
+        if len(shares := _shares(plan, threads)) == 1:
+            out, count, starts = encode_share(shares[0])
+        else:
+            out, count, starts = _join(map_on_cores(encode_share, shares, threads), int(plan.lengths.sum()))
+        out.resize(count, refcheck=False)  # Shrinks in place.
+        starts = np.append(starts, count)
+        if not tracking:
+            return Batch(out, starts)
+        triples = out.reshape(-1, state.TRACKED_SIZE)
+        starts //= state.TRACKED_SIZE
+        plan.restore_spans(triples[:, 1:], starts)
+        return Batch(triples[:, 0].copy(), starts, triples[:, 1:])
+
+    def _fault(self, status: int, symbol: int, index: int, text: str) -> TextError:
+        if status == state.SURROGATE:
+            return surrogate_error(index, text)
+        what = f"the byte 0x{symbol:02X}" if self._pipeline.alphabet is Alphabet.BYTES else shown(chr(symbol))
+        return TextError(
+            index,
+            f"no token fits {what} in {shown(text)}, and the vocabulary has no unknown token or byte fallback; "
+            "remove it, or try another method or vocabulary",
+        )
+
+
+def _assign(workspace: Workspace, parts: I64, tracking: bool, seed: int, document: int) -> I64:
+    """Hand over parts. Return the array that will hold where the output of each starts."""
+    tokens = int(parts[:, state.PART_LENGTH].sum()) + 2 * len(parts)
+    starts = np.empty(len(parts), np.int64)
+    workspace.work.update(
+        parts=parts,
+        part_count=len(parts),
+        part=0,
+        position=0,
+        starts=starts,
+        out=np.empty(tokens + 3 * OUTPUT_RESERVE, np.uint32),
+        count=0,
+        tracking=tracking,
+        seed=seed,
+        document=document,
+    )
+    return starts
+
+
+def _shares(plan: Plan, threads: int) -> list[tuple[int, int]]:
+    """Runs of texts of about equal length. Texts differ in cost, so each thread should get several."""
+    texts = len(plan.first_parts) - 1
+    if threads == 1 or texts < 2:
+        return [(0, texts)]
+    ends = np.cumsum(plan.lengths)[plan.first_parts[1:] - 1]
+    size = min(max(int(ends[-1]) // (2 * threads), _SMALLEST_SHARE), _LARGEST_SHARE)
+    cuts = np.searchsorted(ends, np.arange(size, ends[-1] - size // 2, size), "right").tolist()
+    return list(pairwise(sorted({0, *cuts, texts})))
+
+
+def _join(shares: Iterable[tuple[U32, int, I64]], expected: int) -> tuple[U32, int, I64]:
+    """Each share is copied as it comes, so the next can reuse its memory. Fresh pages cost more than copying."""
+    joined, size, starts = np.empty(expected, np.uint32), 0, []
+    for out, count, own in shares:
+        joined = joined if size + count <= len(joined) else grown(joined, size, size + count)
+        joined[size : size + count] = out[:count]
+        starts.append(own + size)
+        size += count
+    return joined, size, np.concatenate(starts)

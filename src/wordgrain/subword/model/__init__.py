@@ -1,0 +1,1 @@
+"""What a tokenizer is made of: a vocabulary, its added tokens, its decoder and a method."""

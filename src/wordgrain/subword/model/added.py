@@ -1,0 +1,62 @@
+"""Added tokens, which are found in the text before it is split."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+
+class AddedToken(NamedTuple):
+    id: int
+    content: str
+    special: bool = True
+    single_word: bool = False
+    lstrip: bool = False
+    rstrip: bool = False
+    normalized: bool = False
+
+
+@functools.cache
+def _context_patterns() -> list[Any]:
+    """A word's character, the blanks before a place and those after it, as `tokenizers` defines them."""
+    import regex
+
+    return list(map(regex.compile, (r"\w", r"(?r)\s*", r"\s*")))
+
+
+def _span_in_context(token: AddedToken, text: str, start: int, end: int, done: int) -> tuple[int, int] | None:
+    """A match with the blanks that it takes in after `done`, or None if it must be a whole word and is not."""
+    word, blanks_before, blanks_after = _context_patterns()
+    if token.single_word and ((start and word.match(text, start - 1)) or word.match(text, end)):
+        return None
+    start = blanks_before.match(text, min(done, start), start).start() if token.lstrip else start
+    return start, blanks_after.match(text, end).end() if token.rstrip else end
+
+
+class Finder:
+    """Finds tokens by the rules of `tokenizers`: leftmost, then longest."""
+
+    def __init__(self, tokens: Sequence[AddedToken], spell: Callable[[str], str] = str) -> None:
+        self._tokens = {spelling: token for token in reversed(tokens) if (spelling := spell(token.content))}
+        spellings = sorted(self._tokens, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, spellings)) or "(?!)")
+        self.search = self._pattern.search
+
+    def __bool__(self) -> bool:
+        return bool(self._tokens)
+
+    def split(self, text: str) -> Iterator[tuple[int, int, int | None]]:
+        """Cover the text with (start, end, id), where the id is None between tokens."""
+        done = 0
+        for match in self._pattern.finditer(text) if self else ():
+            token, (start, end) = self._tokens[match[0]], match.span()
+            if token.single_word or token.lstrip or token.rstrip:
+                if (span := _span_in_context(token, text, start, end, done)) is None:
+                    continue
+                start, end = span
+            if done < start:
+                yield done, start, None
+            yield start, end, token.id
+            done = end
+        if done < len(text):
+            yield done, len(text), None

@@ -1,0 +1,1 @@
+"""What happens to text before it is segmented: normalizing, and splitting into pretokens."""

@@ -1,0 +1,140 @@
+"""Facts about each code point, for the kernels.
+
+They are read off the installed `tokenizers`, whose parts follow several versions of Unicode. Python's own
+tables would give other ids for new characters. Reading takes a second or so, and the result is kept on disk.
+"""
+
+import functools
+import importlib.util
+import json
+import os
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordgrain import cache
+from wordgrain.io.kernels.utf8 import CODE_POINTS
+from wordgrain.io.packed import code_points
+from wordgrain.jit.memory import I64, Bytes
+from wordgrain.subword.kernels import normalizing, splitting
+from wordgrain.subword.text.pipeline import library_parts
+
+_PATTERN_CLASSES = {
+    splitting.LETTER: r"\p{L}",
+    splitting.NUMBER: r"\p{N}",
+    splitting.WHITE: r"\s",
+    splitting.UPPER: r"\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}",
+    splitting.LOWER: r"\p{Ll}\p{Lm}\p{Lo}\p{M}",
+}
+_HANGUL_VOWELS_AND_TAILS = [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
+# Multiplying a combining class by the first puts it at both ends of an entry. The second masks the last end.
+_BOTH_ENDS = 1 | 1 << normalizing.LAST_CLASS_SHIFT
+_LAST_CLASS = normalizing.CLASS_MASK << normalizing.LAST_CLASS_SHIFT
+_HANGUL_LEADS = range(0x1100, 0x1113)
+
+
+@functools.cache
+def library_versions() -> list[str]:
+    """Those of the libraries whose rules end up in kept tables. Importing them to ask would delay a warm start."""
+    versions = [unicodedata.unidata_version]
+    for library in ("tokenizers", "regex"):
+        spec = importlib.util.find_spec(library)
+        assert spec is not None and spec.origin is not None
+        installed = os.listdir(Path(spec.origin).parents[1])  # noqa: PTH208 (paths would take ten times as long)
+        versions += sorted(name for name in installed if name.startswith(f"{library}-"))
+    return versions
+
+
+def _kept_on_disk(name: str, build: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    return cache.kept("unicode", (name, cache.source_digest(__name__), library_versions()), lambda: {"table": build()})[
+        "table"
+    ]
+
+
+def _all_characters() -> str:
+    return np.r_[0:0xD800, 0xE000:CODE_POINTS].astype("<u4").tobytes().decode("utf-32-le")
+
+
+def _read_classes() -> Bytes:
+    import regex
+    import tokenizers
+
+    characters, classes = _all_characters(), np.zeros(CODE_POINTS, np.uint8)
+    for bit, members in _PATTERN_CLASSES.items():
+        others = tokenizers.normalizers.Replace(tokenizers.Regex(f"[^{members}]+"), "")
+        classes[code_points(others.normalize_str(characters))] |= bit
+    split = tokenizers.pre_tokenizers.BertPreTokenizer().pre_tokenize_str
+    for pretoken, _ in split(characters):
+        if len(pretoken) == 1 and len(split(f"a{pretoken}")) == 2:
+            classes[ord(pretoken)] |= splitting.PUNCTUATION
+    # A joiner only sends its chunk to the library, so too many do no harm.
+    joiners = regex.findall(r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{Cn}]+", characters)
+    classes[code_points("".join(joiners))] |= splitting.JOINER
+    return classes
+
+
+def _read_classes_with_digits() -> Bytes:
+    import tokenizers
+
+    classes = character_classes().copy()
+    for pretoken, _ in tokenizers.pre_tokenizers.Digits(True).pre_tokenize_str("aa".join(_all_characters())):
+        classes[ord(pretoken[0])] |= splitting.NUMBER * (len(pretoken) == 1)
+    return classes
+
+
+@functools.cache
+def classes_with_digits() -> Bytes:
+    """The pretokenizer Digits knows a later version of Unicode than the patterns do."""
+    return _kept_on_disk("classes with digits", _read_classes_with_digits)
+
+
+@functools.cache
+def character_classes() -> Bytes:
+    """The bits of `kernels.splitting` for each code point."""
+    return _kept_on_disk("classes", _read_classes)
+
+
+def _combining_facts(composes: bool) -> I64:
+    """For each character left as it is: its combining class twice, and how it may compose."""
+    characters, facts = _all_characters(), np.zeros(CODE_POINTS, np.int64)
+    facts[code_points(characters)] = np.fromiter(map(unicodedata.combining, characters), np.int64) * _BOTH_ENDS
+    is_new = np.fromiter(map("Cn".__eq__, map(unicodedata.category, characters)), bool)
+    facts[code_points(characters)[is_new]] |= normalizing.UNSURE
+    if composes:
+        facts[_HANGUL_VOWELS_AND_TAILS] |= normalizing.COMPOSES_BACK
+        facts[_HANGUL_LEADS] |= normalizing.COMPOSES_FORWARD
+        for character in characters:
+            if not unicodedata.is_normalized("NFD", character):
+                facts[ord(character)] |= normalizing.COMPOSES_FORWARD
+                parts = unicodedata.decomposition(character).split()
+                if len(parts) == 2 and unicodedata.is_normalized("NFC", character):
+                    facts[int(parts[0], 16)] |= normalizing.COMPOSES_FORWARD
+                    facts[int(parts[1], 16)] |= normalizing.COMPOSES_BACK
+    return facts
+
+
+def _read_normalizer(setting: dict[str, Any]) -> I64:
+    """The table, and after it the replacements' bytes."""
+    normalize = library_parts({"normalizer": setting}).normalizer.normalize_str
+    characters = _all_characters().replace("|", "")  # No normalizer changes the bar, or composes with it.
+    facts = _combining_facts(composes=setting["type"] == "NFC")
+    table, replacements = facts.copy(), bytearray()
+    for character, result in zip(characters, normalize("|".join(characters)).split("|"), strict=True):
+        if result != character:
+            entry = normalizing.DROPPED
+            if result:
+                entry = int(facts[ord(result[0])] & ~_LAST_CLASS | facts[ord(result[-1])] & _LAST_CLASS)
+            table[ord(character)] = entry | normalizing.CHANGED | len(replacements) << normalizing.REPLACEMENT_SHIFT
+            replacements += result.encode() + b"\0"
+    return np.concatenate([table, np.frombuffer(replacements + bytes(-len(replacements) % 8), np.int64)])
+
+
+@functools.cache
+def normalizer_table(setting: str) -> tuple[I64, Bytes]:
+    """The table and the replacements for NFC or a BertNormalizer, which is given as JSON."""
+    data = _kept_on_disk(setting, lambda: _read_normalizer(json.loads(setting)))
+    return data[:CODE_POINTS], data[CODE_POINTS:].view(np.uint8)
