@@ -3,6 +3,7 @@ import os
 import shlex
 import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -40,16 +41,45 @@ def command(monkeypatch, capfdbinary, tmp_path):
 
 
 @pytest.fixture
+def pipe():
+    """Give a function that makes a path from which some content can be read only once, as `<(cat file)` does."""
+    descriptors = []
+
+    def make(content):
+        reader, writer = os.pipe()
+        descriptors.append(reader)
+
+        def fill():
+            with suppress(BrokenPipeError), os.fdopen(writer, "wb") as stream:
+                stream.write(content.encode() if isinstance(content, str) else content)
+
+        threading.Thread(target=fill, daemon=True).start()
+        return f"/dev/fd/{reader}"
+
+    yield make
+    for descriptor in descriptors:
+        os.close(descriptor)
+
+
+@pytest.fixture
 def mirror(monkeypatch, tmp_path):
-    """A server on loopback in place of the public one. Put bytes in the dict that it gives, by path."""
+    """A server on loopback in place of the public one. Put bytes in the dict that it gives, by path.
+
+    A list has the answers to one request after another, where a number is a status.
+    """
     files = {}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             content = next((content for path, content in files.items() if self.path.endswith(path)), None)
+            content = content.pop(0) if isinstance(content, list) else content
+            if isinstance(content, int):
+                self.send_response(content)
+                self.send_header("Retry-After", "0")
+                return self.end_headers()
             self.send_response(404 if content is None else 200)
             self.end_headers()
-            self.wfile.write(content or b"")
+            return self.wfile.write(content or b"")
 
         def log_message(self, *_):
             pass

@@ -10,13 +10,19 @@ _SECONDS_BETWEEN_LINES = 60
 
 
 def note(message: str) -> None:
-    print(f"wordgrain: {message}", file=sys.stderr)
+    if sys.stderr is not None:  # Or else `print` would put the message among the results.
+        print(f"wordgrain: {message}", file=sys.stderr)
+
+
+def note_unused(option: str, reason: str) -> None:
+    """An option that changes nothing is never dropped without a word."""
+    note(f"{option} has no effect {reason}")
 
 
 @contextmanager
 def progress(description: str, shown: bool = True) -> Iterator[Callable[[float], None]]:
     """Give a function to call with the share of the work that is done."""
-    if not shown:
+    if not shown or sys.stderr is None:
         yield lambda _: None
     elif not sys.stderr.isatty():
         yield _Lines(description).report

@@ -31,14 +31,15 @@ def visible(folder):
     }
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGKILL])
 def test_a_signal_ends_a_busy_kernel_and_spares_the_older_file(tmp_path, number):
     Tokenizer.load(TOKENIZER).encode("compiled")
     (tmp_path / "out").mkdir()
     (tmp_path / "out/a.ids").write_text("older")
     arguments = ["tokenize", "-v", TOKENIZER, "--method", "dropout", "--dropout", "0.999", "-o", tmp_path / "out/a.ids"]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A shell's background jobs ignore it.
+    # A shell's background jobs ignore some signals.
+    heed = functools.partial(signal.signal, signal.SIGINT if number == signal.SIGKILL else number, signal.SIG_DFL)
     with subprocess.Popen([*PROGRAM, *arguments], preexec_fn=heed, **pipes) as process:
         process.stdin.write(b"the" * 3_000_000 + b"\n")  # Minutes of work, in one call of the kernel.
         process.stdin.flush()

@@ -81,7 +81,7 @@ def test_train_then_evaluate(command):
 
 def test_explain(command):
     shown = command("explain 'The children were [bold]running'")
-    assert all(part in shown for part in ("child ", "↓0;d¦---", "Ġchildren", "longest_suffix", "bold"))
+    assert all(part in shown for part in ("child ", "↓0;d¦---", "␣children", "longest_suffix", "bold"))
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_explain(command):
         ("in.jsonl", b'{"text": "a", "lemmas": 1}\n', "the field lemmas would be replaced"),
         ("in.csv", b"a,b\n1,2\n", "no header row names 'text'"),
         ("in.csv", b"id,type,body\n1,img,Cats\n2,text,hello\n", "no header row names 'text'"),
-        ("in.tsv", b"word\tcount\ncats\t12\n", "no column named lemma"),
+        ("in.tsv", b"word\tcount\ncats\t12\n", "must name the columns form and lemma"),
         ("in.csv", b'text\n"open\n', "in.csv, line 2: "),
         (
             "in.tsv",

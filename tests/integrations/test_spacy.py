@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import subprocess
 import sys
@@ -6,7 +7,7 @@ import pytest
 import spacy
 from tiny import invented_language
 
-from wordgrain import Lemmatizer
+from wordgrain import Lemmatizer, WordgrainError
 
 
 def lemmas(doc):
@@ -46,3 +47,34 @@ def test_a_saved_pipeline_holds_its_model(tmp_path):
     shutil.rmtree(tmp_path / "model")
     for loaded in (spacy.load(tmp_path / "pipeline"), spacy.util.load_model_from_config(nlp.config).from_bytes(data)):
         assert lemmas(loaded("mi badumiok")) == ["mi", "badumi"]
+
+
+@pytest.mark.parametrize("kind", [dict, lambda entries: list(entries.items())])
+def test_any_dictionary_travels(tmp_path, kind):
+    entries = {"#tag": "tag", "10:30": "time", "10:45": "later", "dollars": "$", "[x]": "x", "a=b": '"c"'}
+    entries |= {} if kind is dict else {"@x": "x"}  # spaCy itself takes such a key for a reference to its registry.
+    nlp = spacy.blank("en")
+    nlp.add_pipe("wordgrain_lemmatizer", config={"dictionary": kind(entries)})
+    nlp.to_disk(tmp_path)
+    rebuilt = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    for one in (nlp, spacy.load(tmp_path), rebuilt, pickle.loads(pickle.dumps(nlp))):
+        assert [token.lemma_ for token in one(spacy.tokens.Doc(one.vocab, list(entries)))] == list(entries.values())
+
+
+def test_a_dictionary_outlives_its_file(tmp_path):
+    (table := tmp_path / "own.tsv").write_text("@x\tex\n")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("wordgrain_lemmatizer", config={"dictionary": str(table)})
+    nlp.to_disk(tmp_path / "saved")
+    table.unlink()
+    assert spacy.load(tmp_path / "saved")("@x")[0].lemma_ == "ex"
+
+
+def test_the_model_is_that_of_the_pipelines_language(mirror):
+    pipelines = {code: spacy.blank(code) for code in ("es", "eu", "xx")}
+    for nlp in pipelines.values():
+        nlp.add_pipe("wordgrain_lemmatizer")
+    assert pipelines["es"]("las casas")[1].lemma_ == "casa"
+    for code, message in [("eu", "lemma install eu"), ("xx", "language is xx")]:
+        with pytest.raises(WordgrainError, match=message):
+            pipelines[code]("etxeak")

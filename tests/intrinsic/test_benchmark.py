@@ -14,7 +14,7 @@ import tiny
 from resources import unavailable
 
 from wordgrain import WordgrainError
-from wordgrain.intrinsic import benchmark, resources
+from wordgrain.intrinsic import Benchmark, benchmark, resources
 from wordgrain.intrinsic.plots import pareto_front
 from wordgrain.io.downloads import blob_hash
 from wordgrain.subword.formats.token_lists import byte_level
@@ -179,3 +179,16 @@ def test_the_report_in_a_browser(files, command, tmp_path):
     assert '<span class="piece">&lt;script&gt;</span>' in page
     assert "<script" not in page
     assert page.count("<img") == page.count('<img src="data:image/svg+xml') == 2
+
+
+def test_means_are_over_the_resources_that_all_have(tmp_path):
+    """The first vocabulary lacks a morph of the hard resource, which leaves it no word there to get wrong."""
+    (tmp_path / "easy.tsv").write_text("abcd\tab cd\n")
+    (tmp_path / "hard.tsv").write_text("efg\tef g\n")
+    lacking = dict.fromkeys(["ab", "cd", "e", "fg", "g", *"abcdf"], -1.0)
+    vocabularies = {"lacking": lacking, "full": lacking | {"ef": -5.0}, "neither": dict.fromkeys("abcdefg", -1.0)}
+    spaces = {"type": "WhitespaceSplit"}
+    tokenizers = {name: tiny.unigram(scores, pre_tokenizer=spaces) for name, scores in vocabularies.items()}
+    results = Benchmark(morphology=tmp_path).run(tokenizers, methods="likelihood")
+    assert [results.value(name, "likelihood", "f1_paper", "hard") for name in tokenizers] == [None, 0, None]
+    assert [results.value(name, "likelihood", "f1_paper") for name in tokenizers] == [1, 1, None]

@@ -172,3 +172,10 @@ def test_a_damaged_model_is_refused(saved, tmp_path, array):
     path.write_bytes(safetensors.numpy.save(arrays | {array: arrays[array] + 200_000}))
     with pytest.raises(WordgrainError, match="damaged"):
         Lemmatizer.load(path.parent)
+
+
+def test_a_dictionary_is_saved_and_can_be_added_to(tmp_path):
+    Lemmatizer.load("en", dictionary={"cats": "kitty", "#tag": "$"}).save(tmp_path)
+    loaded = pickle.loads(pickle.dumps(Lemmatizer.load(tmp_path)))
+    assert loaded.lemmatize(["Cats", "#tag"]) == ["kitty", "$"]
+    assert Lemmatizer.load(tmp_path, dictionary={"cats": "puss"}).dictionary == {"cats": "puss", "#tag": "$"}

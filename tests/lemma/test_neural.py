@@ -17,6 +17,7 @@ from tiny import invented_language, wordpiece, write_treebank
 
 from wordgrain import Lemmatizer, WordgrainError, apply_script
 from wordgrain.lemma.neural import training, windows
+from wordgrain.lemma.neural.checkpoints import State
 from wordgrain.lemma.study import runs
 
 TRAIN, DEV, TEST = (invented_language(count, seed) for seed, count in enumerate([160, 30, 40]))
@@ -112,9 +113,9 @@ def test_an_interrupted_run_resumes_to_the_same_model(backbone, tmp_path, monkey
 
 
 @pytest.mark.parametrize("method", ["longest_suffix", "likelihood"])
-def test_a_method_is_remembered_and_plain_transformers_refuses_it(backbone, tmp_path, method):
+def test_a_method_is_remembered_and_plain_transformers_refuses_it(backbone, saved, tmp_path, method):
     trained = Lemmatizer.train(TRAIN, engine="transformer", backbone=backbone, method=method, epochs=1)
-    shutil.copytree(backbone, tmp_path, dirs_exist_ok=True)  # An older tokenizer in the folder must not survive.
+    Lemmatizer.load(saved).save(tmp_path)  # An older tokenizer in the folder must not survive.
     trained.save(tmp_path)
     loaded = Lemmatizer.load(tmp_path)
     assert loaded._engine.encoder.tokenizer.method == method and loaded.rank(WORDS) == trained.rank(WORDS)
@@ -167,7 +168,7 @@ def test_saving_over_another_model_leaves_none_of_it(saved, tmp_path):
 def test_a_backbone_is_never_replaced_or_made_up(command, backbone, tmp_path):
     write_treebank(tmp_path / "train.tsv", TRAIN)
     shutil.copytree(backbone, "own")
-    assert "also an input" in command("lemma train train.tsv --engine transformer --backbone ./own -o own", status=1)
+    assert "be lost" in command("lemma train train.tsv --engine transformer --backbone ./own -o own", status=1)
     safetensors.torch.save_file({"junk": torch.zeros(1)}, "own/model.safetensors")
     assert "no weights for" in command("lemma train train.tsv --engine transformer --backbone ./own -o new", status=1)
 
@@ -239,3 +240,13 @@ def test_the_study(command, backbone, tmp_path, monkeypatch):
         assert json.loads(evaluated)["results"][0]["word_accuracy"] == scores["lemma"]["word_accuracy"]
     assert command(f"{line} --grid paper --method longest_prefix") == markdown and "training" not in command.messages
     assert "other train or dev data" in command(line.replace("--dev dev", "--dev ood"), status=1)
+
+
+def test_a_checkpoint_holds_the_scale_of_the_loss(tmp_path):
+    def state(scale):
+        weights = {"weight": torch.nn.Parameter(torch.ones(2))}
+        return State(weights, torch.optim.AdamW(weights.values()), torch.amp.GradScaler("cpu", init_scale=scale))
+
+    state(8.0).save(tmp_path / "run")
+    (resumed := state(1024.0)).restore(tmp_path / "run")
+    assert resumed.scaler.get_scale() == 8.0

@@ -64,7 +64,12 @@ def test_offsets(name):
     # Where marks change places, the library leaves their offsets behind.
     texts = [text for text in texts if not {"\u302e", "\U0001d165", "\U0001d16d"} & set(text)]
     wanted = [encoding.offsets for encoding in theirs.encode_batch(texts)]
-    assert_same(texts, [ours.offsets(text, parse_special=True) for text in texts], wanted)
+    found = [ours.offsets(text, parse_special=True) for text in texts]
+    for text, own, others in zip(texts, found, wanted, strict=True):  # Ours also cover marks that lie in no span.
+        for at, ((start, end), (_, their_end)) in enumerate(zip(own, others, strict=True)):
+            if regex.fullmatch(r"[\p{M}\p{Hangul}]+", text[their_end:end]):
+                own[at] = start, their_end
+    assert_same(texts, found, wanted)
 
 
 @pytest.mark.parametrize("name", ["gpt2", "bert-uncased", "t5"])
@@ -112,7 +117,10 @@ def tiktoken_pair(name, pattern=None):
 @pytest.mark.parametrize("name", ENCODING_NAMES)
 def test_tiktoken(name, texts):
     ours, theirs = tiktoken_pair(name)
+    texts = [text.replace(">\u0338", ">") for text in texts]  # These would compose, but not after a special token.
     batch = ours.encode_batch(texts, parse_special=True)
+    if name == "qwen":  # Its own tokenizer composes the text before tiktoken sees it.
+        texts = list(map(tokenizers.normalizers.NFC().normalize_str, texts))
     assert_same(texts, batch.tolist(), [theirs.encode(text, allowed_special="all") for text in texts])
     assert ours.decode_batch(batch) == texts
 

@@ -31,13 +31,14 @@ def _run(arguments: list[str]) -> None:
 def main() -> None:
     try:
         _run(sys.argv[1:])
-        sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except (WordgrainError, UsageError, OSError) as error:
         if not isinstance(error, BrokenPipeError):  # A reader such as `head` has had enough.
             note(f"error: {' '.join(str(error).splitlines())}")
-        if isinstance(error, OSError):  # Standard output has failed, and would again as Python exits.
+        if (
+            isinstance(error, OSError) and sys.stdout is not None
+        ):  # Standard output has failed, and would again as Python exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(_WRONG_USAGE if isinstance(error, UsageError) else _FAILED)
     sys.exit(0)

@@ -5,10 +5,13 @@ One parameter may also stand for a whole `Group` of options that several command
 """
 
 import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from wordgrain.io.ledger import guarding
 from wordgrain.io.options import InputOptions
+from wordgrain.progress import note
 
 
 class UsageError(Exception):
@@ -59,7 +62,9 @@ def run_command(command: Callable[..., None], values: dict[str, Any]) -> None:
     for name, parameter in inspect.signature(command).parameters.items():
         if isinstance(group := parameter.annotation.__metadata__[0], Group):
             values[name] = group.make(**{one.name: values.pop(one.name) for one in parameters_of(group.make)})
-    command(**values)
+    with guarding(), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(str(message))
+        command(**values)
     for value in values.values():
         if isinstance(value, InputOptions):
             value.report_skipped()

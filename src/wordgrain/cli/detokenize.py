@@ -31,15 +31,22 @@ def run(
 ) -> None:
     """Turn the ids, jsonl or bin output of tokenize back into text."""
     from wordgrain import Tokenizer
+    from wordgrain.io.extensions import output_format
+    from wordgrain.io.ledger import will_read
     from wordgrain.io.options import InputOptions
-    from wordgrain.io.paths import expand, extension
-    from wordgrain.io.writing import refuse_overwriting, writing
+    from wordgrain.io.paths import expand
+    from wordgrain.io.writing import writing
+    from wordgrain.progress import note_unused
     from wordgrain.subword.corpora.id_files import companions, is_id_file
     from wordgrain.subword.corpora.streaming import decode_file, write_texts
 
+    as_json = output_format(output, format, ("text", "jsonl")) == "jsonl"
+    if field != "text" and not as_json:
+        note_unused("--field", "on the format text")
     wanted, paths, reader = _range(documents), expand(files), InputOptions(field=field, skip_errors=on_error == "skip")
     beside = {file for path in paths if is_id_file(path) for file in companions(path)}
-    refuse_overwriting(output, [*paths, *beside, vocab])
+    for companion in beside:
+        will_read(companion)
     paths = [path for path in paths if path not in beside]
     tokenizer = Tokenizer.load(vocab, pattern=pattern, revision=revision)
     batches = (
@@ -48,10 +55,5 @@ def run(
         for texts in decode_file(tokenizer, path, input_format, reader, wanted, skip_special_tokens)
     )
     with writing(output) as stream:
-        write_texts(
-            stream,
-            batches,
-            field,
-            as_json=format == "jsonl" or (format is None and extension(output or "") == ".jsonl"),
-        )
+        write_texts(stream, batches, field, as_json=as_json)
     reader.report_skipped()

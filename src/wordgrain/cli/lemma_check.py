@@ -16,19 +16,17 @@ def run(
     reader: options.TreebankInput,
 ) -> None:
     """Find likely errors among a treebank's lemmas, most confident first."""
-    from wordgrain.display.terminal import write_rows
+    from wordgrain.display.terminal import row_format, write_rows
     from wordgrain.io.paths import expand
-    from wordgrain.io.writing import refuse_overwriting
     from wordgrain.lemma.tools.checking import find_suspects
     from wordgrain.lemma.treebank import read_file
 
-    paths = expand(files)
-    refuse_overwriting(output, paths)
+    paths, kind = expand(files), row_format(output, format)
     placed = [(path, sentence) for path in paths for sentence in read_file(path, reader)]
     suspects, rows = find_suspects([sentence for _, sentence in placed], folds, seed), []
     for number, word, suggestion, confidence in suspects[: limit or None]:
         path, sentence = placed[number]
         line = sentence.line + sentence.word_lines[word]
         rows.append([str(path), line, sentence.forms[word], sentence.lemmas[word], suggestion, round(confidence, 4)])
-    write_rows(output, format, ["file", "line", "form", "gold", "suggestion", "confidence"], rows)
+    write_rows(output, kind, ["file", "line", "form", "gold", "suggestion", "confidence"], rows, reader.csv_mark)
     note(f"listed {len(rows)} of {len(suspects)} disputed lemmas")

@@ -18,14 +18,12 @@ def run(
 ) -> None:
     """List lemmas by frequency, with their forms and the lowest confidence. Punctuation is left out."""
     from wordgrain import Lemmatizer
-    from wordgrain.display.terminal import write_rows
+    from wordgrain.display.terminal import row_format, write_rows
     from wordgrain.io.paths import expand
     from wordgrain.io.readers import read_records
-    from wordgrain.io.writing import refuse_overwriting
     from wordgrain.lemma.tools.counting import count_lemmas
 
-    paths = expand(files)
-    refuse_overwriting(output, [*paths, dictionary])
+    paths, kind = expand(files), row_format(output, format)
     lemmatizer = Lemmatizer.load(
         model, dictionary=dictionary, device=device, revision=revision, encoding=reader.encoding, warm=False
     )
@@ -34,4 +32,6 @@ def run(
         for group in ([[path] for path in paths] if by_file else [paths])
         for row in count_lemmas(lemmatizer, (records for path in group for records in read_records(path, reader)))
     ]
-    write_rows(output, format, [*["file"] * by_file, "lemma", "count", "forms", "lowest_confidence"], rows)
+    write_rows(
+        output, kind, [*["file"] * by_file, "lemma", "count", "forms", "lowest_confidence"], rows, reader.csv_mark
+    )

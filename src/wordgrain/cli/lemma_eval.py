@@ -19,10 +19,14 @@ _SUBSETS = {"word": "Words", "inv": "  seen in training", "oov": "  unseen", "se
 def _system(source: str, reader: "InputOptions", **settings: Any) -> Callable[[list["Sentence"]], "Predictions"]:
     from wordgrain import Lemmatizer
     from wordgrain.io.conllu import read_sentences
-    from wordgrain.io.options import format_by_extension
+    from wordgrain.io.extensions import format_by_extension
     from wordgrain.lemma.tools.evaluation import predict, read_predictions
+    from wordgrain.progress import note_unused
 
-    if format_by_extension(source) in ("conllu", "tsv") and not Path(source).is_dir():
+    is_output = Path(source).is_fifo() or source == "-" or format_by_extension(source) in ("conllu", "tsv")
+    if is_output and not Path(source).is_dir():
+        if settings.get("dictionary") is not None:
+            note_unused("--dictionary", f"on {source}, which has its lemmas already")
         predicted = list(read_sentences(Path(source), reader))
         return lambda gold: read_predictions(Path(source), predicted, gold)
     lemmatizer = Lemmatizer.load(source, encoding=reader.encoding, **settings)
@@ -66,6 +70,7 @@ def run(
     from wordgrain import __version__
     from wordgrain.display.terminal import show
     from wordgrain.io.paths import expand
+    from wordgrain.io.writing import print_text
     from wordgrain.lemma.tools.evaluation import Outcome
     from wordgrain.lemma.treebank import read_file
 
@@ -79,6 +84,6 @@ def run(
         if other is not None:
             results[-1]["against"] = {"model": against, **outcome.against(Outcome(sentences, other(sentences)))}
     if format == "json":
-        print(json.dumps({"version": __version__, "model": model, "results": results}, indent=2))
+        print_text(json.dumps({"version": __version__, "model": model, "results": results}, indent=2) + "\n")
     else:
         show(*(table for scores in results for table in _tables(scores["gold"], scores)))

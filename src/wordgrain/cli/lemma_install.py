@@ -9,12 +9,14 @@ def run(
     output: Annotated[Path | None, Option("-o", "--output", help="Save the model here, and do not install it.")] = None,
 ) -> None:
     """Download a treebank, train a lemmatizer on it, and install that."""
+    from wordgrain.io.writing import print_text
     from wordgrain.lemma.catalogue import find_treebank, installed_name
     from wordgrain.lemma.tools.installing import install
 
     entry = find_treebank(name)
     scores = install(entry, output)
     usage = output or (entry.language if installed_name(entry.language) == entry.name else entry.name)
-    print(f"{entry.name}: lemma accuracy {scores['word_accuracy']:.2%} on the test split of UD {entry.title}")
-    print(f"Licence: {entry.licence_address}")
-    print(f"Use it with: -m {usage}")
+    print_text(
+        f"{entry.name}: lemma accuracy {scores['word_accuracy']:.2%} on the test split of UD {entry.title}\n"
+        f"Licence: {entry.licence_address}\nUse it with: -m {usage}\n"
+    )

@@ -3,7 +3,7 @@ from wordgrain.cli import options
 
 def run(format: options.RowFormat = None) -> None:
     """Show the lemmatizers that are bundled, installed, and available to install."""
-    from wordgrain.display.terminal import write_rows
+    from wordgrain.display.terminal import row_format, write_rows
     from wordgrain.lemma.catalogue import bundled, catalogue, find_treebank, installed
 
     def title(name: str) -> str:
@@ -16,4 +16,4 @@ def run(format: options.RowFormat = None) -> None:
     rows = [(name, "bundled", find_treebank(name).title.partition("-")[0]) for name in bundled()]
     rows += [(name, "installed", title(name)) for name in own]
     rows += [(name, "available", title(name)) for name in catalogue() if name not in own]
-    write_rows(None, format, ["name", "state", "source"], rows)
+    write_rows(None, row_format(None, format), ["name", "state", "source"], rows)

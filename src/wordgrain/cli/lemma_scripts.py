@@ -34,14 +34,19 @@ def run(
 ) -> None:
     """Write each word's form, lemma and edit script, with a blank line after each sentence."""
     from wordgrain.io.conllu import read_sentences
+    from wordgrain.io.extensions import output_format
     from wordgrain.io.paths import expand
-    from wordgrain.io.writing import refuse_overwriting, write_bytes, writing
+    from wordgrain.io.writing import check_writable, write_bytes, writing
     from wordgrain.lemma.schemes import edit_script, is_inexpressible
     from wordgrain.lemma.tools.labelling import label_statistics
     from wordgrain.lemma.treebank import read_file
+    from wordgrain.progress import note_unused
 
     paths = expand(files)
-    refuse_overwriting(output, paths)
+    output_format(output, None, ["jsonl" if stats else "tsv"])
+    check_writable(output)
+    if format != "table" and not stats:
+        note_unused("--format", "without --stats")
     if stats:
         statistics = label_statistics({str(path): read_file(path, reader) for path in paths}, scheme, lossless)
         if format == "table" and output is None:

@@ -28,6 +28,7 @@ def run(
     reader: options.TreebankInput,
 ) -> None:
     """Compare label schemes with a transformer, as the lemma paper does. Finished runs are not repeated."""
+    from wordgrain.io.writing import print_text
     from wordgrain.lemma.settings import Settings
     from wordgrain.lemma.study import measuring, report, runs
     from wordgrain.lemma.treebank import read_file
@@ -41,4 +42,4 @@ def run(
     sets = {name: read_file(path, reader) for name, path in {"test": test, "ood": ood}.items() if path}
     study = runs.Study(output, read_file(train, reader), read_file(dev, reader), device)
     names = list(dict.fromkeys(map(study.run, planned)))
-    print(report.write(output, measuring.measure(study, names, sets)), end="")
+    print_text(report.write(output, measuring.measure(study, names, sets)))

@@ -33,17 +33,17 @@ def run(
 ) -> None:
     """Train a lemmatizer on a treebank."""
     from wordgrain import Lemmatizer
-    from wordgrain.io.writing import check_writable, refuse_overwriting
-    from wordgrain.lemma.storage import DESCRIPTION_FILE
+    from wordgrain.lemma.storage import check_destination
     from wordgrain.lemma.tools.evaluation import Outcome, predict
     from wordgrain.lemma.training import remove_checkpoints
-    from wordgrain.lemma.treebank import read_file
+    from wordgrain.lemma.treebank import pairs_of, read_file
 
-    check_writable(output / DESCRIPTION_FILE)
-    refuse_overwriting(output, [backbone])
+    check_destination(output, engine)
+    gold = None if dev is None else read_file(dev, reader)
+    is_fine_tuned = engine != "fast" and tagger is None
     lemmatizer = Lemmatizer.train(
         train,
-        dev,
+        None if gold is None else pairs_of(gold),
         engine=engine,
         scheme=scheme,
         backbone=backbone,
@@ -52,7 +52,7 @@ def run(
         batch_size=batch_size,
         learning_rate=learning_rate,
         weight_decay=weight_decay,
-        checkpoints=checkpoints or output / "checkpoints",
+        checkpoints=checkpoints or (output / "checkpoints" if is_fine_tuned else None),
         tagger=tagger,
         device=device,
         epochs=epochs,
@@ -63,9 +63,8 @@ def run(
         verbose=True,
     )
     lemmatizer.save(output)
-    if checkpoints is None:
+    if checkpoints is None and is_fine_tuned:
         remove_checkpoints(output / "checkpoints")
-    if dev is not None:
-        gold = read_file(dev, reader)
+    if gold is not None:
         note(f"lemma accuracy on {dev}: {Outcome(gold, predict(lemmatizer, gold)).words.mean():.2%}")
     note(f"saved the model in {output}")

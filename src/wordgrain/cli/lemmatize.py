@@ -25,23 +25,24 @@ def run(
     from wordgrain import Lemmatizer
     from wordgrain.cli import sharding
     from wordgrain.io.digests import file_digest
-    from wordgrain.io.options import format_by_extension
+    from wordgrain.io.extensions import output_format
+    from wordgrain.io.ledger import will_update
+    from wordgrain.io.options import FORMATS
     from wordgrain.io.paths import expand
-    from wordgrain.io.writing import refuse_overwriting
     from wordgrain.lemma.storage import locate
     from wordgrain.lemma.tools.output import Lemmatizing
 
-    folder, file = sharding.destination(output, files, scheduler)
-    paths = expand(files)
-    named, source = format_by_extension(file or ""), locate(model, revision)
+    folder, file = sharding.destination(output, files, scheduler, workers)
+    kind, paths = output_format(file, format, FORMATS), [] if folder else expand(files)
+    source = locate(model, revision)
     lemmatizer = Lemmatizer.load(source, dictionary=dictionary, device=device, encoding=reader.encoding, warm=False)
-    job = Lemmatizing(lemmatizer, format or (named if named != "text" else None))
+    job = Lemmatizing(lemmatizer, kind)
     if folder is not None:
-        parts = [*sorted(filter(Path.is_file, source.iterdir())), *filter(None, [dictionary])]
+        identity = [kind, lemmatizer.dictionary, *map(file_digest, sorted(filter(Path.is_file, source.iterdir())))]
         workers = workers or (None if lemmatizer.engine == "fast" else 1)  # A transformer takes all cores itself.
-        sharding.run(job, files, folder, reader, [job.kind, *map(file_digest, parts)], scheduler, workers, parts)
-    else:
-        kind = job.format_for(paths[0], reader)
-        keeps_all = kind in ("conllu", "jsonl") and kind == reader.format_of(paths[0]) and not reader.skip_errors
-        refuse_overwriting(file, [dictionary, *([] if keeps_all and len(paths) == 1 else paths)])
-        job.write(paths, file, reader)
+        sharding.run(job, files, folder, reader, identity, scheduler, workers)
+        return
+    if file is not None and job.can_update(paths, file, reader):
+        job.is_in_place = True
+        will_update(file)
+    job.write(paths, file, reader)

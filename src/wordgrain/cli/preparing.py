@@ -14,6 +14,7 @@ from wordgrain.jit.dialect import Entry
 from wordgrain.lemma.catalogue import bundled, installed
 from wordgrain.progress import progress
 from wordgrain.subword.corpora.streaming import LISTED_FORMATS, lister
+from wordgrain.subword.loading import load_several
 
 
 def _entries() -> Iterator[Entry[..., Any]]:
@@ -31,7 +32,7 @@ def _prepare_vocabulary(tokenizer: Tokenizer) -> None:
         lister(tokenizer, kind)
 
 
-def prepare_all(models: list[str], vocabularies: list[str], pattern: str | None, *, is_portable: bool) -> None:
+def prepare_all(models: list[str], vocabularies: list[str], patterns: list[str], *, is_portable: bool) -> None:
     """The bundled and the installed ones are always included."""
     try:
         cache.folder().mkdir(parents=True, exist_ok=True)
@@ -49,5 +50,5 @@ def prepare_all(models: list[str], vocabularies: list[str], pattern: str | None,
         Lemmatizer.load(name)
     for folder in (BUNDLED / "vocabularies").iterdir():
         _prepare_vocabulary(Tokenizer.load(folder.name))
-    for name in vocabularies:
-        _prepare_vocabulary(Tokenizer.load(name, pattern=pattern))
+    for tokenizer in load_several({name: name for name in vocabularies}, patterns, None).values():
+        _prepare_vocabulary(tokenizer)

@@ -2,33 +2,37 @@
 
 import functools
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wordgrain.cli.declaring import UsageError
 from wordgrain.io.options import InputOptions
-from wordgrain.io.paths import PathLike
-from wordgrain.io.writing import refuse_overwriting
+from wordgrain.progress import note_unused
 from wordgrain.threads import thread_count
 
 if TYPE_CHECKING:
     from wordgrain.io.shards import Job
 
 
+def are_many(inputs: list[Path] | None) -> bool:
+    return len(inputs or []) > 1 or any(map(Path.is_dir, inputs or []))
+
+
 def destination(
-    output: str | None, inputs: list[Path] | None, scheduler: str | None
+    output: str | None, inputs: list[Path] | None, scheduler: str | None, workers: int | None
 ) -> tuple[Path | None, Path | None]:
     """A folder, or else a file. Many inputs go to a folder unless the name has an extension, or a file has it."""
-    if output is None:
-        if scheduler is not None:
-            raise UsageError("--scheduler needs -o DIR")
-        return None, None
-    path, inputs = Path(output), inputs or []
-    has_many = len(inputs) > 1 or any(map(Path.is_dir, inputs))
-    is_bare = not path.suffix and not path.exists() and output != "-"
-    is_folder = scheduler is not None or path.is_dir() or output.endswith(("/", os.sep)) or (has_many and is_bare)
-    return (path, None) if is_folder else (None, path)
+    if output is None and scheduler is not None:
+        raise UsageError("--scheduler needs -o DIR")
+    if output == "":
+        raise UsageError("-o needs the name of a file or a folder")
+    path = Path(output or "-")
+    is_bare = not path.suffix and not os.path.lexists(path) and path.name != "-"
+    is_named_so = path.is_dir() or str(output).endswith(("/", os.sep))
+    is_folder = scheduler is not None or is_named_so or (are_many(inputs) and is_bare)
+    if workers is not None and (scheduler is not None or not is_folder):
+        note_unused("--workers", "on a cluster" if is_folder else "without a folder of outputs")
+    return (path, None) if is_folder else (None, path if output else None)
 
 
 def run(
@@ -39,9 +43,8 @@ def run(
     identity: object,
     scheduler: str | None,
     workers: int | None,
-    kept: Sequence[PathLike | None],
 ) -> None:
-    """`kept` are the job's other inputs, such as a dictionary."""
+    """`identity` stands for the model and the settings, so that a rerun with others does the shards again."""
     from wordgrain.io import shards
 
     runner: shards.Runner = functools.partial(shards.run_locally, thread_count(workers))
@@ -50,6 +53,4 @@ def run(
 
         runner = functools.partial(run_on_cluster, scheduler)
     planned = shards.plan(job, inputs or [], folder, options, identity)
-    for file in (file for shard in planned for file in job.files(shard.output)):
-        refuse_overwriting(file, kept)
     shards.run(job, planned, runner, options)

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from wordgrain.cli import options
 from wordgrain.cli.declaring import Option, UsageError
 
-_BY_EXTENSION = {".bin": "bin", ".ids": "ids", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+_FORMATS = ("pieces", "ids", "jsonl", "bin", "parquet")
 
 
 def run(
@@ -34,28 +34,31 @@ def run(
     """Split text into subwords, one output record for each input record."""
     from wordgrain.cli import sharding
     from wordgrain.cli.loading import load_tokenizer
-    from wordgrain.io.paths import expand, extension
-    from wordgrain.io.writing import refuse_overwriting
+    from wordgrain.io.extensions import output_format
+    from wordgrain.io.paths import expand
+    from wordgrain.progress import note_unused
     from wordgrain.subword.corpora.streaming import Tokenizing
     from wordgrain.subword.formats.storage import to_document
 
-    folder, file = sharding.destination(output, files, scheduler)
-    kind = format or _BY_EXTENSION.get(extension(file or ""), "pieces")
+    folder, file = sharding.destination(output, files, scheduler, workers)
+    kind = output_format(file, format, _FORMATS) or "pieces"
     if kind == "bin" and (output is None or (eod is not None) == no_eod):
         raise UsageError("the bin format needs -o FILE, and either --eod TOKEN or --no-eod")
     if kind != "bin" and eod is not None:
         raise UsageError("--eod goes with --format bin")
-    paths = expand(files)
+    if kind != "bin" and no_eod:
+        note_unused("--no-eod", f"on the format {kind}")
+    paths = [] if folder else expand(files)
     tokenizer = load_tokenizer(
         vocab, method, dropout, fit, reader, pattern=pattern, lowercase=lowercase, revision=revision
     )
+    if seed is not None and tokenizer.method != "dropout":
+        note_unused("--seed", f"on the method {tokenizer.method}")
     settings = {"add_special_tokens": add_special_tokens, "parse_special": parse_special, "seed": seed}
-    has_workers = folder is not None and len(paths) > 1 and workers != 1
+    has_workers = folder is not None and sharding.are_many(files) and workers != 1
     job = Tokenizing(tokenizer, kind, eod, settings | {"threads": threads or (1 if has_workers else None)})
-    if folder is not None:
-        identity = [to_document(tokenizer.vocabulary, tokenizer.inference), kind, eod, settings]
-        sharding.run(job, files, folder, reader, identity, scheduler, workers, [vocab, fit])
-    else:
-        for target in job.files(file) if file else ():
-            refuse_overwriting(target, [*paths, vocab, fit])
+    if folder is None:
         job.write(paths, file, reader)
+    else:
+        identity = [to_document(tokenizer.vocabulary, tokenizer.inference), kind, eod, settings]
+        sharding.run(job, files, folder, reader, identity, scheduler, workers)

@@ -10,6 +10,7 @@ from typer.core import TyperCommand
 import wordgrain
 from wordgrain.cli.commands import COMMANDS, GROUP_HELP, function_of
 from wordgrain.cli.declaring import Argument, UsageError, parameters_of, run_command
+from wordgrain.io.writing import print_text
 
 _SETTINGS: dict[str, Any] = {"no_args_is_help": True, "pretty_exceptions_enable": False, "rich_markup_mode": "markdown"}
 
@@ -41,7 +42,7 @@ def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"wordgrain {wordgrain.__version__}")
+        print_text(f"wordgrain {wordgrain.__version__}\n")
         raise typer.Exit
 
 

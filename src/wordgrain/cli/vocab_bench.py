@@ -3,10 +3,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from wordgrain.cli import options
 from wordgrain.cli.declaring import Argument, Option
-from wordgrain.progress import note
+from wordgrain.progress import note, note_unused
 
 if TYPE_CHECKING:
     from wordgrain.intrinsic import Results
+
+_DROPOUT = 0.1
 
 
 def _show(results: "Results", details: bool) -> None:
@@ -37,10 +39,11 @@ def run(
     resamples: Annotated[int, Option(min=0, help="Of the bootstrap.")] = 1000,
     intervals: Annotated[bool, Option(help="Compute intervals and tests.")] = True,
     seed: options.Seed = 0,
-    dropout: Annotated[float, Option(min=0, max=1, help="The rate for the method dropout.")] = 0.1,
+    dropout: Annotated[float, Option(min=0, max=1, help="The rate for the method dropout.")] = _DROPOUT,
     fit: options.Fit = None,
-    pattern: options.Pattern = None,
+    pattern: Annotated[list[str] | None, Option(help="One for each tiktoken file, in their order.")] = None,
     revision: options.Revision = None,
+    input_format: options.InputFormat = None,
     field: options.Field = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
@@ -49,12 +52,17 @@ def run(
     from wordgrain.intrinsic.formats import WRITERS
     from wordgrain.intrinsic.report import check_extra, to_html
     from wordgrain.intrinsic.summary import provenance_lines, reasons
-    from wordgrain.io.writing import refuse_overwriting, write_bytes
+    from wordgrain.io.extensions import output_format
+    from wordgrain.io.writing import check_writable, write_bytes
 
     if report is not None:
         check_extra()
-        inputs = [*vocabularies, *(morphology or ()), *(partial_morphology or ()), cognitive, corpus, fit]
-        refuse_overwriting(report, inputs)
+        output_format(report, None, ["html"])
+        check_writable(report)
+    if (field or input_format) and not (corpus or fit):
+        note_unused("--field" if field else "--input-format", "without --corpus or --fit")
+    if dropout != _DROPOUT and method and "dropout" not in method:
+        note_unused("--dropout", "without the method dropout")
     results = Benchmark(
         morphology=morphology or (),
         partial_morphology=partial_morphology or (),
@@ -65,6 +73,7 @@ def run(
         seed=seed,
         field=field,
         encoding=encoding,
+        input_format=input_format,
     ).run(vocabularies, methods=method, dropout=dropout, fit=fit, pattern=pattern, revision=revision, verbose=True)
     if report is not None:
         write_bytes(report, to_html(results).encode())

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from wordgrain.cli import options
 from wordgrain.cli.declaring import Argument
-from wordgrain.progress import note
+from wordgrain.progress import note, note_unused
 
 
 def run(
@@ -14,17 +14,19 @@ def run(
     pattern: options.Pattern = None,
     lowercase: options.Lowercase = None,
     revision: options.Revision = None,
+    input_format: options.InputFormat = None,
     field: options.Field = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write a tokenizer.json that gives the same ids, where that format can express the method."""
     from wordgrain.cli.loading import load_tokenizer
     from wordgrain.io.options import InputOptions
-    from wordgrain.io.writing import refuse_overwriting
 
-    refuse_overwriting(output, [vocab])
-    refuse_overwriting(output / "tokenizer.json", [vocab])
-    reader = InputOptions(field=field, encoding=encoding)
+    pass
+
+    if field and fit is None:
+        note_unused("--field", "without --fit")
+    reader = InputOptions(input_format, field, encoding=encoding)
     tokenizer = load_tokenizer(
         vocab, method, dropout, fit, reader, pattern=pattern, lowercase=lowercase, revision=revision
     )

@@ -1,4 +1,3 @@
-import warnings
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -31,28 +30,28 @@ def run(
 ) -> None:
     """Train a byte-level vocabulary. An interrupted sage run resumes when it is started again."""
     from wordgrain import Tokenizer
+    from wordgrain.io.arguments import Texts
+    from wordgrain.io.extensions import check_tokenizer_name
     from wordgrain.io.paths import expand
     from wordgrain.io.readers import read_texts
-    from wordgrain.io.writing import check_writable, refuse_overwriting
+    from wordgrain.io.writing import check_writable
 
     paths = expand(corpus)
     size = list(dict.fromkeys(size))
     targets = [_path_for(output, one) if len(size) > 1 else output for one in size]
     for target in targets:
-        refuse_overwriting(target, paths)
+        check_tokenizer_name(target)
         check_writable(target)
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: note(str(message))
-        tokenizers = Tokenizer.train(
-            read_texts(paths, reader),
-            algorithm,
-            size,
-            special_tokens=special_token or (),
-            prefix_space=prefix_space,
-            seed=seed,
-            sample_lines=sample_lines,
-            verbose=True,
-        )
+    tokenizers = Tokenizer.train(
+        Texts(read_texts(paths, reader)),
+        algorithm,
+        size,
+        special_tokens=special_token or (),
+        prefix_space=prefix_space,
+        seed=seed,
+        sample_lines=sample_lines,
+        verbose=True,
+    )
     for tokenizer, target in zip(tokenizers, targets, strict=True):
         tokenizer.save(target)
         note(f"wrote {target}: {tokenizer.vocab_size:,} tokens; for other libraries, run vocab export on it")

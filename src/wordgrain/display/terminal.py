@@ -9,9 +9,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from wordgrain.io.options import format_by_extension
+from wordgrain.io.extensions import output_format
 from wordgrain.io.tables import as_text, format_rows
-from wordgrain.io.writing import to_json, write_bytes
+from wordgrain.io.writing import check_writable, print_text, to_json, write_bytes
+
+_UNWRAPPED_WIDTH = 400
 
 
 def printable(text: str) -> str:
@@ -34,19 +36,30 @@ def new_table(*columns: str, title: str | None = None, numbers_from: int | None 
 
 def show(*items: Table | Text) -> None:
     """Print tables and texts with a blank line between. Output that is not a terminal is not wrapped."""
-    console = Console(width=None if sys.stdout.isatty() else 400, highlight=False)
-    for index, item in enumerate(items):
-        if index:
-            console.print()
-        console.print(item)
+    console = Console(width=None if _is_terminal() else _UNWRAPPED_WIDTH, highlight=False)
+    with console.capture() as captured:
+        for index, item in enumerate(items):
+            if index:
+                console.print()
+            console.print(item)
+    print_text(captured.get())
 
 
-def write_rows(output: Path | None, kind: str | None, columns: list[str], rows: Iterable[Sequence[object]]) -> None:
-    """As a table on a terminal and as TSV elsewhere, unless `kind` or the output's extension says otherwise."""
-    named = format_by_extension(output or "")
-    kind = kind or (
-        named if named in ("csv", "jsonl") else "table" if output is None and sys.stdout.isatty() else "tsv"
-    )
+def _is_terminal() -> bool:
+    return sys.stdout is not None and sys.stdout.isatty()
+
+
+def row_format(output: Path | None, chosen: str | None) -> str:
+    """A table on a terminal and TSV elsewhere, unless the choice or the output's extension says otherwise."""
+    check_writable(output)
+    named = output_format(output, chosen, ("csv", "jsonl", "tsv"))
+    return named or ("table" if output is None and _is_terminal() else "tsv")
+
+
+def write_rows(
+    output: Path | None, kind: str, columns: list[str], rows: Iterable[Sequence[object]], csv_mark: bytes = b""
+) -> None:
+    """`kind` comes from `row_format`. CSV starts with `csv_mark`."""
     if kind == "jsonl":
         text = "".join(to_json(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
     else:
@@ -58,4 +71,4 @@ def write_rows(output: Path | None, kind: str | None, columns: list[str], rows: 
             show(table)
             return
         text = format_rows([columns, *(list(map(as_text, row)) for row in cells)], "," if kind == "csv" else "\t")
-    write_bytes(output or "-", text.encode())
+    write_bytes(output or "-", csv_mark * (kind == "csv") + text.encode(errors="backslashreplace"))

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 from wordgrain.errors import TextError, WordgrainError, shown
-from wordgrain.io.columns import list_column, nulls_of, pa, texts_of, word_column
+from wordgrain.io.arguments import refuse_table
+from wordgrain.io.columns import decoded, list_column, nulls_of, pa, texts_of, word_column
 from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.subword.tokenizer import Tokenizer
 
 _CHUNK_BYTES = 1 << 22
+_LIST_TYPES = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
 
 
 def _by_chunks(column: Any, convert: Callable[[Any, int], Any]) -> Any:
@@ -20,9 +22,11 @@ def _by_chunks(column: Any, convert: Callable[[Any, int], Any]) -> Any:
     if isinstance(column, str):
         raise WordgrainError(f"{shown(column)} is one string, not a column; pass table[name]")
     if not isinstance(column, pa.Array | pa.ChunkedArray):
-        try:
-            column = pa.array(column)
-        except (pa.ArrowException, TypeError, UnicodeError) as error:
+        refuse_table(column, "texts")
+        try:  # A series of polars gives its own buffers. One of pandas would lose the meaning of its NaN that way.
+            is_native = hasattr(column, "__arrow_c_stream__") and hasattr(column, "to_arrow")
+            column = pa.chunked_array(column) if is_native else pa.array(column)
+        except (pa.ArrowException, TypeError, ValueError) as error:
             raise WordgrainError(f"{shown(column)} is not a column of texts ({error})") from None
         return _by_chunks(column, convert).to_pylist()
     if isinstance(column, pa.Array):
@@ -32,7 +36,8 @@ def _by_chunks(column: Any, convert: Callable[[Any, int], Any]) -> Any:
     for start in range(0, max(len(column), 1), step):
         part = column.slice(start, step)
         try:
-            results.append(convert(part.chunk(0) if part.num_chunks == 1 else part.combine_chunks(), start))
+            chunks = list(map(decoded, part.chunks)) or [decoded(part.combine_chunks())]
+            results.append(convert(chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks), start))
         except TextError as error:
             raise TextError(start + error.index, error.reason) from None
     return pa.chunked_array(results)
@@ -40,6 +45,9 @@ def _by_chunks(column: Any, convert: Callable[[Any, int], Any]) -> Any:
 
 def tokenize(column: Any, tokenizer: Tokenizer, *, first_index: int = 0, **options: Any) -> Any:
     """A column of lists of ids, read straight from the buffers. The options are those of `encode_batch`."""
+
+    if options.get("offsets"):
+        raise WordgrainError("a column of ids has no place for offsets; use encode_batch")
 
     def convert(array: Any, start: int) -> Any:
         batch = tokenizer.encode_batch(texts_of(array), first_index=first_index + start, **options)
@@ -52,7 +60,7 @@ def lemmatize(column: Any, lemmatizer: Lemmatizer) -> Any:
     """A column of lists of lemmas, from one of raw texts or of lists of words."""
 
     def convert(array: Any, _: int) -> Any:
-        if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
+        if isinstance(array.type, _LIST_TYPES):
             rows = lemmatizer.lemmatize_batch([words or [] for words in array.to_pylist()])
         else:
             rows = lemmatizer.lemmatize_texts(texts_of(array))

@@ -4,9 +4,9 @@ import functools
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from wordgrain.errors import import_extra
+from wordgrain.errors import WordgrainError, import_extra
 
 if TYPE_CHECKING:
     from wordgrain import Lemmatizer
@@ -14,23 +14,53 @@ if TYPE_CHECKING:
 spacy = import_extra("spacy", "spacy")
 Language = import_extra("spacy.language", "spacy").Language  # The package itself may be only half imported.
 
+# By form; or pairs of a form and its lemma; or the path of a table.
+Dictionary: TypeAlias = dict[str, str] | list[tuple[str, str]] | str | None
+
 
 class Component:
     """Sets each token's lemma. It uses the sentences that the pipeline has found, or else ends them at `.!?`."""
 
-    def __init__(self, model: str, dictionary: dict[str, str] | None, device: str | None, overwrite: bool) -> None:
-        self._model, self._overwrite = model, overwrite
-        self._options: dict[str, Any] = {"dictionary": dictionary, "device": device}
+    _name = "wordgrain_lemmatizer"
+    _nlp: Any = None  # only until the pipeline has named the component
+    _language: str | None = None
+
+    def __init__(
+        self, model: str | None, dictionary: Dictionary, device: str | None, overwrite: bool, nlp: Any
+    ) -> None:
+        self._model, self._overwrite, self._nlp, self._language = model, overwrite, nlp, nlp.lang
+        entries = dict(dictionary) if isinstance(dictionary, list) else dictionary
+        self._options: dict[str, Any] = {"dictionary": entries, "device": device}
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        """spaCy names a component once it has stored its settings, which is the only chance to see to them.
+
+        Its config file cannot hold every dictionary. One that it would damage is left to the saved model alone.
+        """
+        nlp, self._nlp, self._name = self._nlp, None, name
+        if nlp is not None and name in nlp.component_names:
+            settings = nlp.get_pipe_config(name)
+            if not _survives_config(settings["dictionary"]):
+                settings["dictionary"] = None
 
     @functools.cached_property
     def lemmatizer(self) -> "Lemmatizer":
         """Loaded on first use: a saved pipeline brings its own copy, and the first may be gone."""
-        return self._load(self._model)
-
-    def _load(self, source: str | Path) -> "Lemmatizer":
         from wordgrain import Lemmatizer
 
-        return Lemmatizer.load(source, **self._options)
+        try:
+            return Lemmatizer.load(self._model or str(self._language), **self._options)
+        except WordgrainError as error:
+            if self._model:
+                raise
+            raise WordgrainError(
+                f"the pipeline's language is {self._language}, and it names no model: {error}"
+            ) from None
 
     def __call__(self, doc: Any) -> Any:
         self._annotate([doc])
@@ -54,7 +84,11 @@ class Component:
         self.lemmatizer.save(path)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
-        self.lemmatizer = self._load(Path(path))
+        from wordgrain import Lemmatizer
+
+        # The saved model has all that a dictionary's file held, and the file may be gone.
+        given: dict[str, Any] = {} if isinstance(self._options["dictionary"], dict) else {"dictionary": None}
+        self.lemmatizer = Lemmatizer.load(Path(path), **self._options | given)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -67,6 +101,15 @@ class Component:
 
         with folder_of(spacy.util.srsly.msgpack_loads(data)) as folder:
             return self.from_disk(folder)
+
+
+def _survives_config(value: Any) -> bool:
+    """Whether a setting comes back from a config file, where `#`, `:` and `$` have meanings of their own."""
+    config = spacy.util.Config
+    try:
+        return config().from_str(config({"one": {"value": value}}).to_str(interpolate=False))["one"]["value"] == value
+    except Exception:  # Its class depends on what the file's parser stumbles over.
+        return False
 
 
 def _sentences(doc: Any) -> Iterator[list[Any]]:
@@ -89,9 +132,9 @@ def _sentences(doc: Any) -> Iterator[list[Any]]:
 @Language.factory(  # type: ignore[untyped-decorator]
     "wordgrain_lemmatizer",
     assigns=["token.lemma"],
-    default_config={"model": "en", "dictionary": None, "device": None, "overwrite": True},
+    default_config={"model": None, "dictionary": None, "device": None, "overwrite": True},
 )
 def make_lemmatizer(
-    nlp: Any, name: str, model: str, dictionary: dict[str, str] | None, device: str | None, overwrite: bool
+    nlp: Any, name: str, model: str | None, dictionary: Dictionary, device: str | None, overwrite: bool
 ) -> Component:
-    return Component(model, dictionary, device, overwrite)
+    return Component(model, dictionary, device, overwrite, nlp)

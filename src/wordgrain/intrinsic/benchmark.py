@@ -1,9 +1,10 @@
 """Running every metric over vocabularies and their methods."""
 
-import hashlib
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,15 +15,16 @@ from wordgrain.errors import TextError, WordgrainError, choose
 from wordgrain.intrinsic import resources
 from wordgrain.intrinsic.cognitive import Plausibility
 from wordgrain.intrinsic.corpus import Corpus
-from wordgrain.intrinsic.morphology import Alignment, means
+from wordgrain.intrinsic.morphology import Alignment, add_means
 from wordgrain.intrinsic.resampling import Estimate, Estimates
 from wordgrain.intrinsic.results import Example, Results, Row
 from wordgrain.intrinsic.subject import Subject
+from wordgrain.io.arguments import Texts, as_list
 from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import PathLike, expand
 from wordgrain.io.readers import read_texts
-from wordgrain.io.reading import reading
 from wordgrain.progress import progress
+from wordgrain.subword.loading import load_several
 from wordgrain.subword.model.methods import DEFAULT_DROPOUT, METHODS
 from wordgrain.subword.tokenizer import Tokenizer
 from wordgrain.threads import map_on_cores
@@ -33,17 +35,15 @@ _EXAMPLES, _EXAMPLE_TRIES = 6, 300
 
 
 def _listed(items: Any) -> list[Any]:
-    return [items] if isinstance(items, str | os.PathLike | Tokenizer) else list(items or ())
+    return (
+        [items]
+        if isinstance(items, str | os.PathLike | Tokenizer)
+        else as_list(() if items is None else items, "names", "")
+    )
 
 
 def _files(paths: Paths) -> list[Path]:
     return expand(_listed(paths)) if _listed(paths) else []
-
-
-def _sha256(path: Path) -> str:
-    """Of the uncompressed content."""
-    with reading(path) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _named(sources: list[Source]) -> dict[str, Source]:
@@ -75,6 +75,7 @@ class Benchmark:
         seed: int = 0,
         field: str | None = None,
         encoding: str = "utf-8",
+        input_format: str | None = None,
     ) -> None:
         if not 0 < alpha < math.inf or resamples < 0 or seed < 0:
             raise WordgrainError(
@@ -84,7 +85,11 @@ class Benchmark:
         if not (full or partial or cognitive or corpus):
             segmentations, cognitive, corpus = resources.paper_files()
             full = [segmentations]
-        self._options = options = InputOptions(field=field, encoding=encoding)
+        self._hashes: dict[str, str] = {}
+        self._options = InputOptions(input_format, field, encoding=encoding, digests=self._hashes)
+        options = InputOptions(
+            encoding=encoding, digests=self._hashes
+        )  # The format and the field are for running text.
         self._seed, gold_files = seed, [*full, *partial]
         self._alignments = [
             Alignment(gold, resamples, seed)
@@ -99,10 +104,9 @@ class Benchmark:
             self._scorers.append(Plausibility(resources.read_stimuli(Path(cognitive), options), resamples, seed))
         corpus_files = _files(corpus or ())
         if corpus is not None:
-            documents = (lines for path in corpus_files for lines in resources.read_lines(path, options))
+            documents = (lines for path in corpus_files for lines in resources.read_lines(path, self._options))
             self._scorers.append(Corpus(resources.short_names([Path(corpus)])[0], documents, alpha, resamples, seed))
         self._settings = {"alpha": alpha, "resamples": resamples, "seed": seed}
-        self._hashes = {str(path): _sha256(path) for path in [*gold_files, *_files(cognitive or ()), *corpus_files]}
 
     def _estimates(self, subject: Subject, tokenizer: Tokenizer) -> Estimates:
         estimates: Estimates = {}
@@ -111,24 +115,27 @@ class Benchmark:
                 estimates |= scorer.score(subject, tokenizer)
             except TextError as error:
                 estimates |= dict.fromkeys(scorer.metrics(), Estimate(np.full(1, np.nan), 0, error.reason))
-        return estimates | means(estimates, [one.gold.name for one in self._alignments if not one.gold.is_partial])
+        return estimates
 
-    def _rows(self, subject: Subject, methods: list[str], dropout: float, advance: Callable[[], None]) -> Iterator[Row]:
-        default = self._estimates(subject, subject.tokenizer)
+    def _by_method(self, subject: Subject, methods: list[str], dropout: float) -> Iterator[tuple[str, Estimates]]:
+        """The estimates under each method, and under the vocabulary's own, with which they are compared."""
+        own = subject.tokenizer.method
 
-        def under(method: str) -> Estimates:
-            if method == subject.tokenizer.method:
-                return default
+        def under(method: str) -> tuple[str, Estimates]:
             rate = dropout if method == "dropout" else None
-            return self._estimates(subject, subject.tokenizer.with_method(method, dropout=rate))
+            tokenizer = subject.tokenizer if method == own else subject.tokenizer.with_method(method, dropout=rate)
+            return method, self._estimates(subject, tokenizer)
 
-        for method, estimates in zip(methods, map_on_cores(under, methods), strict=True):
+        return map_on_cores(under, list(dict.fromkeys([own, *methods])))
+
+    def _rows(self, subject: Subject, methods: list[str], by_method: dict[str, Estimates]) -> Iterator[Row]:
+        default = by_method[subject.tokenizer.method]
+        for method, estimates in ((method, by_method[method]) for method in methods):
             for key, estimate in estimates.items():
                 value, reason = (float(estimate.samples[0]), None) if estimate.is_defined else (None, estimate.reason)
                 p_value = None if estimates is default else estimate.p_value(default[key])
                 (metric, resource), (low, high) = key, estimate.interval()
                 yield Row(subject.name, method, metric, resource, value, estimate.n, low, high, p_value, reason)
-            advance()
 
     def _examples(self, subject: Subject, methods: list[str]) -> list[Example]:
         tokenizers = [subject.tokenizer.with_method(method) for method in methods if method != "dropout"]
@@ -139,7 +146,12 @@ class Benchmark:
             at = generator.integers(len(gold.words))
             try:
                 pieces = {
-                    one.method: one.segment(subject.lead + gold.words[at], add_special_tokens=False)
+                    one.method: list(
+                        map(
+                            subject.vocabulary.readable,
+                            one.encode(subject.lead + gold.words[at], add_special_tokens=False),
+                        )
+                    )
                     for one in tokenizers
                 }
             except WordgrainError:
@@ -156,21 +168,28 @@ class Benchmark:
         methods: str | Iterable[str] | None = None,
         dropout: float = DEFAULT_DROPOUT,
         fit: PathLike | None = None,
-        pattern: str | None = None,
+        pattern: str | Sequence[str] | None = None,
         revision: str | None = None,
         verbose: bool = False,
     ) -> Results:
         """Score each vocabulary under every one of `methods` that it supports; by default, under all.
 
         A mapping names the vocabularies. `fit` is a corpus on which those without scores get some.
+        `pattern` has one for each tiktoken rank file, in their order.
         """
         wanted = [choose(method, METHODS, "method") for method in _listed(methods)] or METHODS
         sources = vocabularies if isinstance(vocabularies, Mapping) else _named(_listed(vocabularies))
-        subjects = {}
-        for name, source in sources.items():
-            tokenizer = source if isinstance(source, Tokenizer) else _load(source, pattern, revision)
-            if fit is not None and "likelihood" in wanted and "likelihood" not in tokenizer.methods:
-                tokenizer = tokenizer.fit(read_texts([fit], self._options))
+        tokenizers, subjects = load_several(sources, _listed(pattern), revision), {}
+        options = replace(self._options, digests={})
+        unscored = [
+            name for name, one in tokenizers.items() if "likelihood" in wanted and "likelihood" not in one.methods
+        ]
+        if fit is not None and not unscored:
+            warnings.warn("fitting has no effect: no vocabulary lacks scores for likelihood", stacklevel=2)
+        elif fit is not None:  # The corpus may be a pipe, so it is held if several need it.
+            texts = read_texts([fit], options) if len(unscored) == 1 else list(read_texts([fit], options))
+            tokenizers |= {name: tokenizers[name].fit(Texts(texts)) for name in unscored}
+        for name, tokenizer in tokenizers.items():
             own = [method for method in tokenizer.methods if method in wanted]
             if not own:
                 raise WordgrainError(
@@ -180,27 +199,21 @@ class Benchmark:
         provenance = {
             "version": __version__,
             "settings": self._settings | {"dropout": dropout},
-            "data_sha256": self._hashes | {str(path): _sha256(path) for path in _files(fit or ())},
+            "data_sha256": self._hashes | (options.digests or {}),
             "vocabulary_sha256": {subject.name: subject.tokenizer.vocabulary_hash for subject in subjects},
         }
         results = Results([], {subject.name: subject.tokenizer.method for subject in subjects}, provenance)
-        total = sum(map(len, subjects.values()))
-        steps = iter(range(1, total + 1))
+        found: dict[Subject, dict[str, Estimates]] = {subject: {} for subject in subjects}
         with progress("Benchmarking", verbose) as report:
             for subject, own in subjects.items():
-                results.rows += self._rows(subject, own, dropout, lambda: report(next(steps) / total))
+                for method, estimates in self._by_method(subject, own, dropout):
+                    found[subject][method] = estimates
+                    report(min(1, sum(map(len, found.values())) / sum(map(len, subjects.values()))))
                 results.examples += self._examples(subject, own)
+        full = [one.gold.name for one in self._alignments if not one.gold.is_partial]
+        add_means([estimates for by_method in found.values() for estimates in by_method.values()], full)
+        results.rows += [row for subject, own in subjects.items() for row in self._rows(subject, own, found[subject])]
         return results
-
-
-def _load(source: PathLike, pattern: str | None, revision: str | None) -> Tokenizer:
-    """The pattern is for the rank files among the vocabularies."""
-    try:
-        return Tokenizer.load(source, revision=revision)
-    except WordgrainError:
-        if pattern is None:
-            raise
-        return Tokenizer.load(source, revision=revision, pattern=pattern)
 
 
 def benchmark(
@@ -209,7 +222,8 @@ def benchmark(
     methods: str | Iterable[str] | None = None,
     dropout: float = DEFAULT_DROPOUT,
     fit: PathLike | None = None,
+    pattern: str | Sequence[str] | None = None,
     **data: Any,
 ) -> Results:
     """`Benchmark(**data).run(...)` in one call. In a tuning loop, keep the `Benchmark`."""
-    return Benchmark(**data).run(vocabularies, methods=methods, dropout=dropout, fit=fit)
+    return Benchmark(**data).run(vocabularies, methods=methods, dropout=dropout, fit=fit, pattern=pattern)

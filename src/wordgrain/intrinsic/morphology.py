@@ -15,6 +15,7 @@ from wordgrain.subword.tokenizer import Tokenizer
 
 MEANS = ("f1_all", "precision", "recall", "f1_paper", "paper_share")
 _NO_BOUNDARIES = "neither the gold nor the tokens have a boundary"
+_NONE_SHARED = "no resource has this metric for all the vocabularies and methods"
 _ALL_FILTERED = "the paper's filter keeps no word: it needs each morph, as written, to be a token"
 
 
@@ -128,7 +129,14 @@ class Alignment:
         ]
 
 
-def means(estimates: Estimates, names: list[str]) -> Estimates:
-    """Each full resource counts the same, whatever its size."""
-    by_metric = {metric: [estimates[metric, name] for name in names] for metric in MEANS if names}
-    return {(metric, "mean"): mean_of(own, own[0].reason) for metric, own in by_metric.items()}
+def add_means(systems: list[Estimates], names: list[str]) -> None:
+    """Add each metric's mean over the resources that all systems have it on, so that their means can be compared.
+
+    Each resource counts the same, whatever its size. A system that has the metric nowhere takes none from the others.
+    """
+    for metric in MEANS if names else ():
+        defined = [{name for name in names if own[metric, name].is_defined} for own in systems]
+        shared = set(names).intersection(*filter(None, defined))
+        for own, has in zip(systems, defined, strict=True):
+            reason = _NONE_SHARED if has else own[metric, names[0]].reason
+            own[metric, "mean"] = mean_of([own[metric, name] for name in names if name in shared], reason)

@@ -1,11 +1,9 @@
 """Reading the benchmark's data: gold segmentations, reaction times and a corpus."""
 
 import ast
-import functools
 import math
 import re
 import sys
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,15 +14,18 @@ import numpy as np
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.conllu import read_sentences
 from wordgrain.io.downloads import download
-from wordgrain.io.options import InputOptions, format_by_extension
+from wordgrain.io.extensions import format_by_extension
+from wordgrain.io.headers import FORM, SEGMENTS
+from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import place, uncompressed
 from wordgrain.io.readers import read_texts
 from wordgrain.io.tables import named_cells, open_table
+from wordgrain.io.unicode import composed
 from wordgrain.jit.memory import F64
 from wordgrain.lemma.schemes.alignment import longest_shared
 
 _KNOWN_EXTENSIONS = {".json", ".vocab", ".model", ".tiktoken"}
-_PAPER_COLUMNS = ["Word", "Gold_standard_segmentation", "Origin"]
+_PAPER_COLUMNS = [("Word",), ("Gold_standard_segmentation",), ("Origin",)]
 _PLAIN_LIST = re.compile(r"\['[^'\\]*'(?:, '[^'\\]*')*\]")
 _SHORTEST_STEM = 3
 
@@ -113,10 +114,9 @@ def _affix_cuts(form: str, lemma: str) -> list[str]:
 
 
 def _read_treebank(path: Path, name: str, options: InputOptions) -> Gold:
-    nfc = functools.partial(unicodedata.normalize, "NFC")
     sentences = read_sentences(path, options)
     pairs = dict.fromkeys(pair for one in sentences for pair in zip(one.forms, one.lemmas, strict=True))
-    cut = dict.fromkeys(tuple(_affix_cuts(nfc(form), nfc(lemma))) for form, lemma in pairs if lemma)
+    cut = dict.fromkeys(tuple(_affix_cuts(composed(form), composed(lemma))) for form, lemma in pairs if lemma)
     morphs = [list(parts) for parts in cut if len(parts) > 1]
     return Gold(name, list(map("".join, morphs)), morphs, is_partial=True)
 
@@ -124,18 +124,16 @@ def _read_treebank(path: Path, name: str, options: InputOptions) -> Gold:
 def read_gold(path: Path, name: str, is_partial: bool, options: InputOptions) -> list[Gold]:
     if format_by_extension(path) == "conllu":
         return [_read_treebank(path, name, options)]
-    table = open_table(path, _PAPER_COLUMNS, options, needs_header=False)
-    if table.header is not None:
+    table = open_table(path, _PAPER_COLUMNS, [FORM, SEGMENTS], options=options, needs_header=False, is_checked=True)
+    if len(table.columns) == len(_PAPER_COLUMNS):
         return _read_paper_layout(path, named_cells(path, table), is_partial)
     gold, headings = Gold(name, [], [], is_partial), 0
-    for line, (word, segments) in named_cells(
-        path, open_table(path, ["word", "segments"], options, needs_header=False)
-    ):
+    for line, (word, segments) in named_cells(path, table):
         morphs = segments.split()
         if word and "".join(morphs).lower() == word.lower():
             gold.words.append(word)
             gold.morphs.append(morphs)
-        elif gold.words or (headings := headings + 1) > 1 or word.lower() not in ("word", "form", "token"):
+        elif gold.words or (headings := headings + 1) > 1 or word.lower() not in FORM:
             raise WordgrainError(
                 f"{place(path, line)}: the segments {shown(segments)} do not spell {shown(word)}; fix the row"
             )
@@ -168,7 +166,7 @@ def _number(cell: str, where: str) -> float:
 def read_stimuli(path: Path, options: InputOptions) -> dict[str, Stimuli]:
     """Read the words and the nonwords of a study. Rows that lack a value are dropped."""
     groups = defaultdict(list)
-    table = open_table(path, ["spelling", "lexicality", "rt", "accuracy"], options)
+    table = open_table(path, [("spelling", *FORM), ("lexicality",), ("rt",), ("accuracy",)], options=options)
     for line, (spelling, kind, *cells) in named_cells(path, table):
         where = f"{path}, line {line}"
         if kind.upper() not in ("W", "N", ""):

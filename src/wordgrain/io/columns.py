@@ -14,10 +14,18 @@ pa = import_extra("pyarrow", "arrow")
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
 
 
+def decoded(column: Any) -> Any:
+    """An array with its values in the place of a dictionary's indexes. A null may be among either."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    values = column.dictionary
+    return (values.cast(pa.large_string()) if values.type == pa.string_view() else values).take(column.indices)
+
+
 def texts_of(column: Any) -> Packed:
     """The texts of an array, where they lie. A null has an empty one."""
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    if kind not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
+    column = decoded(column)
+    if column.type not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         raise WordgrainError(f"the column holds {column.type}, not text; choose a column of strings")
     try:
         column = column.cast(pa.large_string())
@@ -59,4 +67,5 @@ def word_column(rows: Sequence[Sequence[str]], nulls: Any | None) -> Any:
 
 
 def nulls_of(column: Any) -> Any | None:
+    column = decoded(column)
     return column.is_null() if column.null_count else None

@@ -7,12 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wordgrain.errors import WordgrainError, shown
+from wordgrain.io.headers import FORM, LEMMA, Layout, cells_of, filled, named_layout, unnamed_layout
 from wordgrain.io.lines import numbered_lines
 from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import place
+from wordgrain.io.rows import QuotedRow, tab_cells, without_missing
+from wordgrain.io.tables import too_wide
 
 MAX_SENTENCE_LINES = 1_000_000
-_FORM_NAMES = ("form", "word", "token")
+_CONLLU = Layout(None, [1, 2], 10, 0)
+_PASSAGE_START = 500  # characters of a cell that are enough to tell a passage
+_SPACED_ROW = re.compile(r"[^\W\d]\S* +[^\W\d]\S*")
 _LINES_TO_HEADER = 5
 _OTHER_ID = re.compile(r"[0-9]+(?:-([0-9]+)|\.[0-9]+)")
 _COMMA_ROW = re.compile(r"[^\t,;]*[^\W\d][,;][^\W\d][^\t]*|\W[,;]\W")
@@ -25,7 +30,7 @@ class Sentence:
 
     line: int
     format: str
-    columns: tuple[int, int] = (0, 1)  # of the form and the lemma
+    layout: Layout = _CONLLU  # Its columns are those of the form and the lemma.
     lines: list[str] = field(default_factory=list)
     word_lines: list[int] = field(default_factory=list)  # indexes into `lines`
     forms: list[str] = field(default_factory=list)
@@ -47,9 +52,10 @@ class Sentence:
         lines = self.lines.copy()
         for index, lemma in zip(self.word_lines, lemmas, strict=True):
             row = lines[index].rstrip("\r\n")
-            cells = row.split("\t")
-            cells += [""] * (self.columns[1] + 1 - len(cells))
-            cells[self.columns[1]] = lemma
+            cells, column = row.split("\t"), self.layout.columns[1]
+            is_quoted = self.format == "tsv" and isinstance(tab_cells(row, self.layout.width), QuotedRow)
+            cells += [""] * (column + 1 - len(cells))
+            cells[column] = '"{}"'.format(lemma.replace('"', '""')) if is_quoted else lemma
             lines[index] = "\t".join(cells) + lines[index][len(row) :]
         return "".join(lines)
 
@@ -59,7 +65,7 @@ def _read_conllu_row(sentence: Sentence, row: str) -> str | None:
     if row.startswith("#"):
         return None
     cells = row.split("\t")
-    if len(cells) != 10:
+    if len(cells) != _CONLLU.width:
         return f"{shown(row)} has {len(cells)} tab-separated columns, but a CoNLL-U line needs 10"
     if not cells[1]:
         return "the FORM column is empty; fill it in"
@@ -74,37 +80,41 @@ def _read_conllu_row(sentence: Sentence, row: str) -> str | None:
 
 
 def _read_tsv_row(sentence: Sentence, row: str) -> str | None:
-    cells = [*row.split("\t"), *[""] * max(sentence.columns)]
-    form, lemma = cells[sentence.columns[0]].strip(" "), cells[sentence.columns[1]].strip(" ")
-    if " " in row and (passage := next(filter(_PASSAGE.search, (form[:500], lemma[:500])), None)):
+    """Return what is wrong with the row, if anything."""
+    layout = sentence.layout
+    cells = without_missing(tab_cells(row, layout.width), layout.quotes_all)
+    if layout.header and filled(cells[layout.width :]):
+        return too_wide(cells, layout.header)
+    form, lemma = (cells[column].strip(" ") if column < len(cells) else "" for column in layout.columns)
+    if " " in row and (passage := next(filter(_PASSAGE.search, (form[:_PASSAGE_START], lemma[:_PASSAGE_START])), None)):
         return f"{shown(passage)} is a passage, not one word; name the column of passages with --field"
+    if len(cells) == 1 and _SPACED_ROW.fullmatch(form):
+        return f"{shown(form)} is one cell; put a tab between the form and the lemma, or after the form"
     if not form:
         return "the form is empty; fill it in"
     sentence.add_word(form, lemma)
     return None
 
 
-def _tsv_layout(path: Path, start: list[tuple[int, str]]) -> tuple[tuple[int, int], int]:
-    """The columns of the form and the lemma, and the line of the header or the title, or 0."""
-    for number, line in start:
-        names = [name.strip(' "').lower() for name in re.split("[\t,;]", line.rstrip("\r\n"))]
-        form = next((names.index(name) for name in _FORM_NAMES if name in names), None)
-        if form is not None and "lemma" in names:
-            if "\t" not in line:
-                raise WordgrainError(f"{place(path, number)}: the columns must be separated by tabs; save it so")
-            return (form, names.index("lemma")), number
-        is_header = number == 1 and "\t" in line and names[0] != names[1]
-        if is_header and "text" in names:
-            raise WordgrainError(f"{place(path, 1)}: this table has passages; name their column with --field")
-        if is_header and form == 0 and names[1]:
-            raise WordgrainError(f"{place(path, 1)}: the header has no column named lemma; add one, even if empty")
-    rows = [(number, line) for number, line in start if line.strip()]
-    if len(rows) > 1 and all(_COMMA_ROW.fullmatch(line.strip()) for _, line in rows[1:]):
-        raise WordgrainError(f"{place(path, rows[1][0])}: the columns must be separated by tabs; save it so")
-    has_title = (
-        len(rows) > 1 and " " in rows[0][1].strip() and ["\t" in line.strip() for _, line in rows[:2]] == [False, True]
-    )
-    return (0, 1), rows[0][0] if has_title else 0
+def _is_empty_row(row: str, layout: Layout) -> bool:
+    """pandas and R write the gap between two sentences as a row of empty cells, perhaps after its number."""
+    if not layout.header:
+        return False
+    cells = without_missing(tab_cells(row, layout.width), layout.quotes_all)
+    return set(cells[layout.header[0] == "" :]) <= {"", '""'}
+
+
+def _tsv_layout(path: Path, lines: list[str]) -> Layout:
+    if layout := named_layout(lines[:_LINES_TO_HEADER], [FORM, LEMMA], "\t"):
+        return layout
+    rows = [line.strip() for line in lines[:_LINES_TO_HEADER] if line.strip()]
+    has_commas = len(rows) > 1 and all(map(_COMMA_ROW.fullmatch, rows[1:]))
+    if has_commas or any(named_layout(rows, [FORM, LEMMA], delimiter) for delimiter in ",;"):
+        raise WordgrainError(f"{place(path)}: the columns must be separated by tabs; save it so")
+    names = [cell.strip().lower() for cell in cells_of("".join(rows[:1]), "\t")]
+    if "text" in names and len(names) > 1 and names[0] != names[1]:
+        raise WordgrainError(f"{place(path, 1)}: this table has passages; name their column with --field")
+    return unnamed_layout(path, lines, [FORM, LEMMA], "\t")
 
 
 def read_sentences(path: Path, options: InputOptions) -> Iterator[Sentence]:
@@ -115,18 +125,18 @@ def read_sentences(path: Path, options: InputOptions) -> Iterator[Sentence]:
         )
     lines = numbered_lines(path, options)
     start = list(itertools.islice(lines, _LINES_TO_HEADER))
-    columns, header = ((1, 2), 0) if kind == "conllu" else _tsv_layout(path, start)
+    layout = _CONLLU if kind == "conllu" else _tsv_layout(path, [line for _, line in start])
     read_row = _read_conllu_row if kind == "conllu" else _read_tsv_row
-    sentence, has_ended, is_bad = Sentence(1, kind, columns), False, False
+    sentence, has_ended, is_bad = Sentence(1, kind, layout), False, False
     for number, line in itertools.chain(start, lines):
         row = line.rstrip("\r\n")
-        if number <= header or not row.strip(" \t"):
+        if number <= layout.skipped or not row.strip(" \t") or (kind == "tsv" and _is_empty_row(row, layout)):
             has_ended = bool(sentence.forms) or is_bad
         else:
             if has_ended:
                 if not is_bad:
                     yield sentence
-                sentence, has_ended, is_bad = Sentence(number, kind, columns), False, False
+                sentence, has_ended, is_bad = Sentence(number, kind, layout), False, False
             if not is_bad and (problem := read_row(sentence, row)):
                 options.bad_record(path, number, problem)
                 is_bad = True

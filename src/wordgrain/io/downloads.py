@@ -3,8 +3,11 @@
 import hashlib
 import http.client
 import os
+import urllib.error
 import urllib.request
 from pathlib import Path, PurePosixPath
+
+import tenacity
 
 from wordgrain.cache import home
 from wordgrain.errors import WordgrainError
@@ -12,6 +15,8 @@ from wordgrain.io.writing import write_bytes
 
 _HOST = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 60
+_TRIES, _FIRST_PAUSE = 5, 0.5
+_BUSY_STATUSES = (408, 429, 500, 502, 503, 504)
 _LARGEST = 1 << 30
 
 
@@ -22,11 +27,31 @@ def blob_hash(data: bytes) -> str:
     return digest.hexdigest()
 
 
+def _is_passing(error: BaseException) -> bool:
+    """Whether the server was busy or the connection broke, so that another try may succeed."""
+    if isinstance(error, urllib.error.HTTPError):
+        return error.code in _BUSY_STATUSES
+    return isinstance(error, ConnectionResetError | http.client.IncompleteRead)
+
+
+def _pause(attempt: tenacity.RetryCallState) -> float:
+    """As long as the server asks for, or else twice as long each time."""
+    asked = getattr(attempt.outcome and attempt.outcome.exception(), "headers", {}).get("Retry-After", "")
+    return min(int(asked), _TIMEOUT_SECONDS) if asked.isdecimal() else _FIRST_PAUSE * 2 ** (attempt.attempt_number - 1)
+
+
+@tenacity.retry(
+    retry=tenacity.retry_if_exception(_is_passing), stop=tenacity.stop_after_attempt(_TRIES), wait=_pause, reraise=True
+)
+def _get(address: str) -> bytes:
+    with urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as response:
+        return response.read(_LARGEST)
+
+
 def fetch(repository: str, commit: str, path: str, blob: str) -> bytes:
     address = f"{os.environ.get('WORDGRAIN_MIRROR', _HOST).rstrip('/')}/{repository}/{commit}/{path}"
     try:
-        with urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as response:
-            data = response.read(_LARGEST)
+        data = _get(address)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise WordgrainError(f"cannot download {address} ({error}); check the network, or WORDGRAIN_MIRROR") from error
     if blob_hash(data) != blob:

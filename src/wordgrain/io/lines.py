@@ -9,21 +9,33 @@ from typing import Any
 import numpy as np
 
 from wordgrain.errors import WordgrainError
+from wordgrain.io.digests import reading_hashed
 from wordgrain.io.kernels.lines import PADDING, count_newlines, find_line_ends
-from wordgrain.io.options import MAX_RECORD_BYTES, InputOptions, too_long
+from wordgrain.io.options import MAX_RECORD_BYTES, InputOptions, Style, too_long
 from wordgrain.io.packed import Packed
-from wordgrain.io.paths import STANDARD_STREAM, place
-from wordgrain.io.reading import reading
+from wordgrain.io.paths import place
+from wordgrain.io.reading import first_bytes
 
 _BLOCK_BYTES = 1 << 20
 
 
+def _style(start: bytes, encoding: str) -> Style:
+    """A byte-order mark says in which order UTF-16 and UTF-32 have their bytes."""
+    orders = [encoding + order for order in ("-le", "-be")] if encoding in ("utf-16", "utf-32") else [encoding]
+    for exact in orders if encoding.startswith("utf") else ():
+        if start.startswith(mark := "\ufeff".encode(exact)):
+            return Style(exact, mark, "\r\n".encode(exact) in start)
+    return Style(encoding, b"", "\r\n".encode(encoding) in start)
+
+
 def _blocks(path: Path, options: InputOptions) -> Iterator[tuple[bytes, bytes]]:
     """Whole lines as UTF-8, in two parts: the second ends the line at which the first stopped."""
-    with reading(path) as stream:
-        if codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig"):
+    with reading_hashed(path, options.digests) as stream:
+        encoding = codecs.lookup(options.encoding).name.removesuffix("-sig")
+        options.style = options.style or _style(first_bytes(stream), encoding)
+        if encoding == "utf-8":
             source: Any = stream
-            read = source.read1 if path == STANDARD_STREAM else source.read  # Answer a pipe as its lines come.
+            read = source.read if path.is_file() else source.read1  # Answer a pipe as its lines come.
             while data := read(_BLOCK_BYTES):
                 yield data, b"" if data.endswith(b"\n") else stream.readline(MAX_RECORD_BYTES + 1)
             return
@@ -45,7 +57,7 @@ def _advice(options: InputOptions) -> str:
 
 
 def _split(*parts: bytes) -> Packed | None:
-    """None if the bytes are not UTF-8."""
+    """Cut bytes into lines, or return None if they are not UTF-8."""
     data = np.frombuffer(bytearray().join([*parts, bytes(PADDING)]), np.uint8)
     if (count := count_newlines(data)) < 0:
         return None
@@ -78,5 +90,10 @@ def rows_of(first: int, lines: Packed) -> Iterator[tuple[int, str]]:
 
 
 def numbered_lines(path: Path, options: InputOptions) -> Iterator[tuple[int, str]]:
-    for block in line_blocks(path, options):
-        yield from rows_of(*block)
+    """The lines of a file of rows. Its blocks count only LF, so the lines that end in a lone CR are added."""
+    extra = 0
+    for first, lines in line_blocks(path, options):
+        number = first + extra
+        for number, line in rows_of(first + extra, lines):
+            yield number, line
+        extra = number + 1 - first - len(lines)

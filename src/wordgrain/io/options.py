@@ -1,33 +1,40 @@
 """How input files are read: their formats, and the options that commands take for them."""
 
+import codecs
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from wordgrain.errors import WordgrainError, choose, shown
-from wordgrain.io.paths import PathLike, extension, place
+from wordgrain.io.extensions import format_by_extension, refuse_workbook
+from wordgrain.io.paths import extension, place
 from wordgrain.progress import note
 
 FORMATS = ("text", "jsonl", "csv", "tsv", "conllu", "parquet")
 UNITS = ("line", "paragraph", "file")
-_EXTENSIONS = {
-    **dict.fromkeys(["", ".txt", ".text", ".md"], "text"),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
-    **dict.fromkeys([".conllu", ".conll"], "conllu"),
-    **dict.fromkeys([".tsv", ".tab"], "tsv"),
-    ".csv": "csv",
-    ".parquet": "parquet",
-}
 MAX_RECORD_BYTES = 128 << 20
+
+
+class Style(NamedTuple):
+    """How a text file was saved."""
+
+    encoding: str = "utf-8"
+    mark: bytes = b""  # its byte-order mark
+    has_crlf: bool = False
 
 
 @dataclass
 class InputOptions:
+    """The options for reading, and what has been learned from the files that were read with them."""
+
     format: str | None = None
     field: str | None = None
     unit: str = "line"
     encoding: str = "utf-8"
     skip_errors: bool = False
     skipped: int = 0
+    style: Style | None = None  # of the first file
+    digests: dict[str, str] | None = None  # If it is given, it gets the SHA-256 of each file's uncompressed content.
 
     def __post_init__(self) -> None:
         choose(self.unit, UNITS, "unit")
@@ -46,6 +53,11 @@ class InputOptions:
             )
         return known
 
+    @property
+    def csv_mark(self) -> bytes:
+        """Excel reads a table as UTF-8 only after a byte-order mark, so a table that we write keeps its input's."""
+        return codecs.BOM_UTF8 if self.style and self.style.mark else b""
+
     def bad_record(self, path: Path, line: int, reason: str) -> None:
         """Stop, or log the record so that the caller can go on without it."""
         if not self.skip_errors:
@@ -63,12 +75,3 @@ def too_long(path: Path, line: int, what: str) -> WordgrainError:
     return WordgrainError(
         f"{place(path, line)}: the {what} is past the limit of {MAX_RECORD_BYTES >> 20} MiB; split it"
     )
-
-
-def format_by_extension(path: PathLike) -> str | None:
-    return _EXTENSIONS.get(extension(path))
-
-
-def refuse_workbook(path: Path) -> None:
-    if extension(path) in (".xlsx", ".xls", ".ods"):
-        raise WordgrainError(f"{path}: this is a spreadsheet; save it as CSV UTF-8")

@@ -12,9 +12,9 @@ from typing import Any
 
 from wordgrain.errors import WordgrainError, import_extra, shown
 from wordgrain.io.columns import nulls_of, pa, texts_of
+from wordgrain.io.digests import reading_hashed
 from wordgrain.io.options import MAX_RECORD_BYTES, InputOptions, too_long
 from wordgrain.io.paths import STANDARD_STREAM, place, uncompressed
-from wordgrain.io.reading import reading
 from wordgrain.io.records import BATCH_CHARACTERS, Records
 from wordgrain.io.writing import writing
 
@@ -67,8 +67,8 @@ def _batches(source: Any, name: str) -> Iterator[Any]:
 
 def read_parquet(path: Path, options: InputOptions) -> Iterator[Records]:
     name, row = options.field or "text", 1
-    with reading(path) as stream, ExitStack() as stack:
-        if uncompressed(path) != path or path == STANDARD_STREAM or not path.is_file():  # The index is at the end.
+    with reading_hashed(path, options.digests) as stream, ExitStack() as stack:
+        if uncompressed(path) != path or path == STANDARD_STREAM or not stream.seekable():  # The index is at the end.
             shutil.copyfileobj(stream, spooled := stack.enter_context(tempfile.TemporaryFile()))
             stream = spooled
         try:

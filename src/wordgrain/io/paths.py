@@ -2,14 +2,16 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
 from wordgrain.errors import WordgrainError
+from wordgrain.io.ledger import will_read
 
 PathLike: TypeAlias = str | os.PathLike[str]
 STANDARD_STREAM = Path("-")
+_MOST_LINKS = 40
 COMPRESSIONS = {".gz": "gz", ".xz": "xz", ".zst": "zst", ".bz2": "bz2"}
 
 
@@ -35,18 +37,56 @@ def extension(path: PathLike) -> str:
     return uncompressed(path).suffix.lower()
 
 
-def expand(paths: Iterable[PathLike] | None) -> list[Path]:
-    """A folder means its files, hidden ones aside; no path at all means standard input."""
+def real_path(path: Path) -> Path:
+    """The path with all links followed. Unlike `Path.resolve`, it leaves a loop of them to whoever opens it."""
+    return Path(os.path.realpath(path))
+
+
+def descriptor_of(path: Path) -> int | None:
+    """The open descriptor that a path such as /dev/stdout or /dev/fd/3 stands for, if it does."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+def _files_in(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Links are followed. `above` has the real paths of the folders that lead here."""
+    if (real := folder.resolve()) in above:
+        raise WordgrainError(f"{folder}: the link leads back to a folder that holds it; remove it")
+    try:
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise WordgrainError(f"{folder}: cannot read the folder: {error.strerror}") from error
+    for path in paths:
+        yield from _files_in(path, above | {real}) if path.is_dir() else [_existing(path)]
+
+
+def _existing(path: Path) -> Path:
+    if path != STANDARD_STREAM and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a long name)
+        is_link = os.path.lexists(path)
+        problem = "the link leads nowhere; mend or remove it" if is_link else "no such file; check the path"
+        raise WordgrainError(f"{path}: {problem}")
+    return path
+
+
+def list_files(paths: Iterable[PathLike]) -> list[Path]:
+    """A folder means its files, hidden ones aside."""
     files = []
-    for path in map(Path, paths or [STANDARD_STREAM]):
-        if path.is_dir():
-            inside = (file for file in path.rglob("*") if file.is_file())
-            visible = [file for file in inside if not any(part[0] == "." for part in file.relative_to(path).parts)]
-            if not visible:
-                raise WordgrainError(f"{path}: the folder has no files")
-            files += sorted(visible)
-        elif path == STANDARD_STREAM or path.exists():
-            files.append(path)
-        else:
-            raise WordgrainError(f"{path}: no such file; check the path")
+    for path in map(Path, paths):
+        is_folder = path != STANDARD_STREAM and os.path.isdir(path)  # noqa: PTH112
+        if not (own := list(_files_in(path, frozenset())) if is_folder else [_existing(path)]):
+            raise WordgrainError(f"{path}: the folder has no files")
+        files += own
+    return files
+
+
+def expand(paths: Iterable[PathLike] | None) -> list[Path]:
+    """The files that a job will read. No path at all means standard input."""
+    files = list_files(paths or [STANDARD_STREAM])
+    for file in files:
+        will_read(file)
     return files

@@ -15,7 +15,8 @@ from wordgrain.io.options import MAX_RECORD_BYTES, InputOptions, too_long
 from wordgrain.io.packed import Packed
 from wordgrain.io.paths import PathLike, expand, place
 from wordgrain.io.records import BATCH_CHARACTERS, Records
-from wordgrain.io.tables import Table, open_table
+from wordgrain.io.tables import NoHeader, Table, open_table, too_wide
+from wordgrain.progress import note_unused
 
 
 def _batched(
@@ -100,12 +101,13 @@ def _is_unicode(text: str) -> bool:
 
 
 def _cell_texts(path: Path, table: Table, options: InputOptions) -> Iterator[tuple[int, str, Any]]:
-    width = len(table.header or ())
+    header = table.header or []
     for number, row in table.rows:
-        if len(row) <= table.columns[0] or any(row[width:]):
-            options.bad_record(path, number, f"the row has {len(row)} cells, but the header {width}; check the quoting")
+        if len(row) <= table.columns[0] or any(row[len(header) :]):
+            options.bad_record(path, number, too_wide(row, header))
         else:
-            yield number, row[table.columns[0]], row[:width] + [""] * (width - len(row))
+            row[len(header) :] = [""] * (len(header) - len(row))
+            yield number, row[table.columns[0]], row
 
 
 def read_records(path: Path, options: InputOptions) -> Iterator[Records]:
@@ -115,6 +117,8 @@ def read_records(path: Path, options: InputOptions) -> Iterator[Records]:
         raise WordgrainError(
             f"{place(path)}: it is read as {kind}, which has no fields; use --input-format, or no --field"
         )
+    if kind != "text" and options.unit != "line":
+        note_unused("--unit", f"on {place(path)}, which is read as {kind}")
     if kind == "text" and options.unit == "line":
         for number, lines in line_blocks(path, options):
             yield Records(path, kind, range(number, number + len(lines)), lines, lines)
@@ -130,11 +134,9 @@ def read_records(path: Path, options: InputOptions) -> Iterator[Records]:
         yield from read_parquet(path, options)
     elif kind == "csv" or (kind == "tsv" and options.field):
         try:
-            table = open_table(path, [options.field or "text"], options)
-        except WordgrainError as error:
-            raise WordgrainError(
-                f"{error}; name the column with --field" if "no header" in str(error) else error
-            ) from None
+            table = open_table(path, [(options.field or "text",)], options=options)
+        except NoHeader as error:
+            raise WordgrainError(f"{error}; name the column with --field") from None
         yield from _batched(path, "table", _cell_texts(path, table, options), table)
     else:
         yield from _batched(path, "words", ((one.line, one.text, one) for one in read_sentences(path, options)))

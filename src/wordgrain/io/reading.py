@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from wordgrain.errors import WordgrainError
+from wordgrain.io.ledger import will_consume, will_read
 from wordgrain.io.paths import COMPRESSIONS, STANDARD_STREAM, PathLike, place
 
 MAX_FILE_MIB = 256
@@ -34,6 +35,8 @@ def _naming_failures(path: PathLike) -> Iterator[None]:
 
 
 def _opened(path: PathLike) -> AbstractContextManager[Any]:
+    will_read(Path(path))
+    will_consume(Path(path), place(path))
     if Path(path) != STANDARD_STREAM:
         return Path(path).open("rb")
     if sys.stdin is None:
@@ -41,9 +44,14 @@ def _opened(path: PathLike) -> AbstractContextManager[Any]:
     return nullcontext(sys.stdin.buffer)
 
 
+def first_bytes(stream: Any) -> bytes:
+    """The start of a stream, which stays to be read."""
+    return stream.peek(1) if hasattr(stream, "peek") else b""
+
+
 def _decompressing(stream: Any, path: PathLike) -> AbstractContextManager[Any]:
-    """The first bytes decide, as they do for xopen. They are only peeked at, so a pipe keeps them."""
-    start = stream.peek(1) if hasattr(stream, "peek") else b""
+    """The first bytes decide, as they do for xopen. Failing those, the extension does."""
+    start = first_bytes(stream)
     named = COMPRESSIONS.get(Path(path).suffix.lower())
     compression: Any = next((name for name, mark in _MARKS.items() if re.match(mark, start)), named)
     if compression is None:
@@ -93,7 +101,7 @@ def parse_json(data: bytes | str, where: str) -> Any:
 def text_lines(data: bytes, where: PathLike) -> list[str]:
     """The lines of a small file of rows, without line ends and trailing blank lines."""
     try:
-        return re.split(r"\r?\n", data.decode("utf-8-sig").rstrip("\r\n"))
+        return re.split(r"\r?\n" if b"\n" in data else r"\r", data.decode("utf-8-sig").rstrip("\r\n"))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise WordgrainError(f"{place(where, line)}: the bytes are not UTF-8; save the file as UTF-8") from None

@@ -28,11 +28,10 @@ class Records:
     originals: Any
     table: Table | None = None
 
-    def without(self, index: int) -> "Records":
-        kept = [at for at in range(len(self.lines)) if at != index]
-        lines, texts = list(self.lines), list(self.texts)
-        del lines[index], texts[index]
-        return replace(self, lines=lines, texts=texts, originals=self._originals_at(kept))
+    def without(self, indexes: Collection[int]) -> "Records":
+        kept, texts = [at for at in range(len(self.lines)) if at not in indexes], list(self.texts)
+        lines = [self.lines[at] for at in kept]
+        return replace(self, lines=lines, texts=[texts[at] for at in kept], originals=self._originals_at(kept))
 
     def _originals_at(self, kept: list[int]) -> Any:
         return list(map(list(self.originals).__getitem__, kept))

@@ -1,5 +1,6 @@
 """Running a job on many files, each with an output of its own, so that a rerun does only what is left."""
 
+import itertools
 import json
 import multiprocessing
 import os
@@ -17,8 +18,10 @@ from wordgrain import __version__
 from wordgrain.errors import WordgrainError
 from wordgrain.io.digests import file_digest, fingerprint
 from wordgrain.io.drafts import discard_drafts, discard_drafts_of
-from wordgrain.io.options import InputOptions, format_by_extension
-from wordgrain.io.paths import STANDARD_STREAM, PathLike, expand, uncompressed
+from wordgrain.io.extensions import format_by_extension
+from wordgrain.io.ledger import will_read, will_write
+from wordgrain.io.options import InputOptions
+from wordgrain.io.paths import STANDARD_STREAM, PathLike, descriptor_of, list_files, real_path, uncompressed
 from wordgrain.io.writing import write_json
 from wordgrain.progress import note, progress
 
@@ -65,6 +68,16 @@ def _output_name(path: Path, kind: str) -> str:
     return f"{stem}.{'txt' if kind == 'text' else kind}{compression}"
 
 
+def _is_earlier_output(path: Path, folder: Path) -> bool:
+    """The folder of outputs may lie among the inputs only if it holds nothing but what we wrote there."""
+    if not (real := path.parent.resolve() / path.name).is_relative_to(folder):
+        return False
+    relative = real.relative_to(folder)
+    if not any((folder / _RECEIPTS / f"{name}.json").is_file() for name in (relative, relative.with_suffix(""))):
+        raise WordgrainError(f"{path}: it is an input, but lies in the folder of outputs; write to another folder")
+    return True
+
+
 def plan(job: Job, inputs: Sequence[PathLike], folder: Path, options: InputOptions, identity: object) -> list[Shard]:
     """Outputs have their inputs' paths below the deepest folder that holds all of `inputs`.
 
@@ -72,23 +85,26 @@ def plan(job: Job, inputs: Sequence[PathLike], folder: Path, options: InputOptio
     """
     if not inputs or STANDARD_STREAM in map(Path, inputs):
         raise WordgrainError(f"{folder}: a folder of outputs needs input files; name them, or write to a file")
-    given, folder = [Path(os.path.abspath(path)) for path in inputs], folder.resolve()  # noqa: PTH100 (keeps links)
+    given, folder = [Path(os.path.abspath(path)) for path in inputs], real_path(folder)  # noqa: PTH100 (keeps links)
     root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in given]))
-    if folder.is_file() or any(path.resolve().is_relative_to(folder) for path in given if path.is_dir()):
+    if folder.is_file() or any(real_path(path).is_relative_to(folder) for path in given if path.is_dir()):
         raise WordgrainError(f"{folder}: it is a file, or holds the inputs; write to another folder")
-    paths = [path for path in expand(given) if path in given or not path.resolve().is_relative_to(folder)]
+    paths = [path for path in list_files(given) if path in given or not _is_earlier_output(path, folder)]
+    for path in paths:
+        will_read(path)
     settings, shards = fingerprint([__version__, identity, asdict(options)]), []
-    owners = {path.resolve(): path for path in paths}
+    owners = {real_path(path): path for path in paths}
     for path in dict.fromkeys(paths):
         kind = "unknown"
         with suppress(WordgrainError):  # The shard itself will fail on it.
             kind = job.format_for(path, options)
         relative = path.relative_to(root).with_name(_output_name(path, kind))
         for file in job.files(folder / relative):
-            if (owner := owners.get(file.resolve())) is not None:
-                role = "is an input" if owner.resolve() == file.resolve() else f"is also the output of {owner}"
+            if (owner := owners.get(real_path(file))) is not None:
+                role = "is an input" if real_path(owner) == real_path(file) else f"is also the output of {owner}"
                 raise WordgrainError(f"{path}: its output {file} {role}; rename one, or write to another folder")
-            owners[file.resolve()] = path
+            owners[real_path(file)] = path
+            will_write(file)
         shards.append(Shard(path, folder / relative, folder / _RECEIPTS / f"{relative}.json", settings, options))
     return shards
 
@@ -100,12 +116,15 @@ def _stamps(files: Sequence[Path]) -> list[list[int]]:
 def run_shard(job: Job, shard: Shard) -> Outcome:
     options, files = replace(shard.options), job.files(shard.output)
     try:
-        if not shard.path.is_file():
+        if not shard.path.exists():
             raise WordgrainError(f"{shard.path}: no such file on this worker; use a file system that all share")
-        made_from = {"input_sha256": file_digest(shard.path), "settings": shard.settings}
+        digest = file_digest(shard.path) if shard.path.is_file() else None  # A pipe can be read only once.
+        made_from = {"input_sha256": digest, "settings": shard.settings}
         with suppress(OSError, ValueError):
-            if json.loads(shard.receipt.read_bytes()) == made_from | {"outputs": _stamps(files)}:
+            if digest and json.loads(shard.receipt.read_bytes()) == made_from | {"outputs": _stamps(files)}:
                 return Outcome("unchanged")
+        if not any(map(Path.exists, files)):
+            write_json(shard.receipt, {})  # The output is ours even if the run ends before the receipt is filled in.
         job.write([shard.path], shard.output, options)
         write_json(shard.receipt, made_from | {"outputs": _stamps(files)})
         for file in files:
@@ -163,10 +182,13 @@ def run_locally(workers: int, job: Job, shards: Sequence[Shard]) -> Iterator[Out
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 shard, pool = running.pop(future)
                 idle += [] if future.exception() else [pool]
+                for file in job.files(shard.output) if future.exception() else ():
+                    discard_drafts_of(file)
                 yield failure(shard, error) if (error := future.exception()) else future.result()
     finally:
         for worker in set(multiprocessing.active_children()) - others:
             worker.terminate()
+            worker.join()
         for shard, _ in running.values():
             for file in job.files(shard.output):
                 discard_drafts_of(file)
@@ -175,8 +197,12 @@ def run_locally(workers: int, job: Job, shards: Sequence[Shard]) -> Iterator[Out
 def run(job: Job, shards: Sequence[Shard], runner: Runner, options: InputOptions) -> None:
     """A bad shard fails alone. The error comes once all the others are done."""
     counts: Counter[str] = Counter()
+    # Other processes cannot open this one's pipes and descriptors.
+    own, shared = list[Shard](), list[Shard]()
+    for shard in shards:
+        (shared if shard.path.is_file() and descriptor_of(shard.path) is None else own).append(shard)
     with progress("Shards") as report:
-        for outcome in runner(job, shards):
+        for outcome in itertools.chain((run_shard(job, shard) for shard in own), runner(job, shared)):
             counts[outcome.kind] += 1
             options.skipped += outcome.bad_records
             if outcome.error:

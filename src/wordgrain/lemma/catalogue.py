@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,9 +73,11 @@ def installed() -> list[str]:
 
 def installed_name(source: PathLike) -> PathLike:
     """A language's code stands for its installed treebank, unless a model has that very name."""
-    if not isinstance(source, str) or not source.isalpha() or source in bundled() + installed():
+    if not isinstance(source, str) or source in bundled() + installed():
         return source
     name = _of_language(source, installed())
-    if name is None and not Path(source).exists() and _of_language(source, list(catalogue())):
-        raise WordgrainError(f"there is no model for {source} yet; get one with: wordgrain lemma install {source}")
+    if name is None and not os.path.exists(source):  # noqa: PTH110 (Path.exists raises for a long name)
+        plain = source.lower().replace("-", "_")
+        if plain not in bundled() + installed() and (plain in catalogue() or _of_language(plain, list(catalogue()))):
+            raise WordgrainError(f"there is no model for {source} yet; get one with: wordgrain lemma install {plain}")
     return name or source

@@ -1,16 +1,16 @@
 """The user's own lemmas, which win over the model's."""
 
 import os
-import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.io.options import InputOptions, format_by_extension
+from wordgrain.io.extensions import format_by_extension
+from wordgrain.io.headers import FORM, LEMMA
+from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import PathLike, place
 from wordgrain.io.tables import named_cells, open_table
-
-_NAMES = ("form", "word")
+from wordgrain.io.unicode import composed
 
 
 def _entries(source: Mapping[str, str] | PathLike, encoding: str) -> Iterator[tuple[str, object, object]]:
@@ -20,10 +20,9 @@ def _entries(source: Mapping[str, str] | PathLike, encoding: str) -> Iterator[tu
         yield from (("the dictionary", form, lemma) for form, lemma in source.items())
         return
     path = Path(source)
-    if format_by_extension(path) == "jsonl":
+    if format_by_extension(path) in ("jsonl", "conllu", "parquet"):
         raise WordgrainError(f"{path}: a dictionary is a table; save it as CSV or TSV, with a form and its lemma a row")
-    tables = [open_table(path, [name, "lemma"], InputOptions(encoding=encoding), needs_header=False) for name in _NAMES]
-    table = next((table for table in tables if table.header), tables[0])
+    table = open_table(path, [FORM, LEMMA], options=InputOptions(encoding=encoding), needs_header=False)
     yield from ((place(path, line), form, lemma) for line, (form, lemma) in named_cells(path, table))
 
 
@@ -37,7 +36,9 @@ class Dictionary:
                 raise WordgrainError(
                     f"{where}: the form {shown(form)} and the lemma {shown(lemma)} must be text, and not empty"
                 )
-            form, lemma = unicodedata.normalize("NFC", form), unicodedata.normalize("NFC", lemma)
+            if any(mark in lemma for mark in "\t\r\n"):
+                raise WordgrainError(f"{where}: the lemma {shown(lemma)} has a tab or a line end; remove it")
+            form, lemma = composed(form), composed(lemma)
             if self._lemmas.setdefault(form, lemma) != lemma:
                 both = f"{shown(self._lemmas[form])} and {shown(lemma)}"
                 raise WordgrainError(f"{where}: {shown(form)} has two lemmas, {both}; keep one")
@@ -47,5 +48,5 @@ class Dictionary:
         return self._lemmas
 
     def get(self, form: str) -> str | None:
-        form = unicodedata.normalize("NFC", form)
+        form = composed(form)
         return self._lemmas.get(form) or self._lemmas.get(form.lower())

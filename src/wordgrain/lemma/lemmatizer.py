@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import wordgrain
 from wordgrain.errors import WordgrainError, shown
+from wordgrain.io.arguments import as_list
 from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import PathLike
 from wordgrain.lemma import storage
@@ -66,15 +67,17 @@ class Lemmatizer:
     ) -> "Lemmatizer":
         """Load a bundled or installed name, a folder or a hub name.
 
-        `dictionary` maps forms to lemmas, or is a table of the two in `encoding`. It wins over the model.
+        `dictionary` maps forms to lemmas, or is a table of the two in `encoding`. It wins over the model,
+        and over a dictionary that was saved with the model.
         A transformer runs on `device`: by default CUDA where there is one.
         With `warm=False` loading is quicker, and the first long job prepares the common words instead.
         """
-        words = None if dictionary is None else Dictionary(dictionary, encoding)
-        engine, conventions = storage.read(storage.locate(source, revision), device)
+        given = {} if dictionary is None else Dictionary(dictionary, encoding).entries
+        engine, description = storage.read(storage.locate(source, revision), device)
         if warm:
             engine.warm_up()
-        return cls(engine, conventions, words)
+        entries = description.dictionary | given
+        return cls(engine, description.conventions, Dictionary(entries) if entries else None)
 
     @classmethod
     def train(
@@ -121,17 +124,21 @@ class Lemmatizer:
         return cls(recipe.train(pairs_of(sentences), held_out), learn_conventions(sentences, language))
 
     def save(self, folder: PathLike) -> None:
-        """Write the model, without the user's dictionary."""
-        storage.write(Path(folder), self._engine, self._conventions)
+        """Write the model with its dictionary. Of the files in the folder, only an earlier model's are replaced."""
+        storage.write(Path(folder), self._engine, self._conventions, self.dictionary)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        entries = self._dictionary and self._dictionary.entries
-        return wordgrain.unpickle, ("Lemmatizer", storage.files_of(self.save), entries, self._engine.device)
+        return wordgrain.unpickle, ("Lemmatizer", storage.files_of(self.save), self._engine.device)
 
     @classmethod
-    def _from_pickle(cls, files: dict[str, bytes], entries: dict[str, str] | None, device: str | None) -> "Lemmatizer":
+    def _from_pickle(cls, files: dict[str, bytes], device: str | None) -> "Lemmatizer":
         with storage.folder_of(files) as folder:
-            return cls.load(folder, dictionary=entries, device=device)
+            return cls.load(folder, device=device)
+
+    @property
+    def dictionary(self) -> dict[str, str]:
+        """A copy of the user's own lemmas, by form."""
+        return dict(self._dictionary.entries) if self._dictionary else {}
 
     def __repr__(self) -> str:
         return f"<Lemmatizer: {self.engine}>"
@@ -223,9 +230,7 @@ def _as_text(text: Any) -> str:
 
 
 def _as_list(items: Any, what: str) -> list[Any]:
-    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
-        raise WordgrainError(f"{shown(items)} is not a list of {what}; use annotate for raw text")
-    return list(items)
+    return as_list(items, what, "use annotate for raw text")
 
 
 def _as_words(sentence: Any) -> list[str]:

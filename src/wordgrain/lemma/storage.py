@@ -1,56 +1,90 @@
 """Finding, reading and writing a lemmatizer's folder."""
 
+import json
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
-from wordgrain.errors import WordgrainError, shown
-from wordgrain.io.drafts import drafting_folder
+from wordgrain.errors import WordgrainError, choose, shown
+from wordgrain.io.drafts import drafting_folder, refuse_foreign_files
+from wordgrain.io.extensions import check_folder_name
 from wordgrain.io.paths import PathLike
 from wordgrain.io.reading import parse_json, read_bytes
-from wordgrain.io.sources import find_source, is_from_hub
-from wordgrain.io.writing import write_json
+from wordgrain.io.sources import download_first, download_matching, find_local
+from wordgrain.io.writing import check_writable, write_json
 from wordgrain.lemma.catalogue import installed_name
 from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.fast.model import ARRAYS_FILE
 from wordgrain.lemma.ranking import ENGINES, Engine
 
-FORMAT, VERSION = "wordgrain-lemmatizer", 1
+FORMAT, VERSIONS = "wordgrain-lemmatizer", (1, 2)
 DESCRIPTION_FILE = "model.json"
 _LIBRARY_FILE = "config.json"  # marks a folder of Transformers
 _MARKERS = DESCRIPTION_FILE, _LIBRARY_FILE
-_MODEL_FILES = [ARRAYS_FILE, "hybrid.json", "tagger.json", _LIBRARY_FILE]
-_MODEL_FILES += ["model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+_TAGGER_FILES = ["tagger.json", _LIBRARY_FILE, "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+_TAGGER_FILES += ["chat_template.jinja"]
+_FILES_BY_ENGINE = {
+    "fast": [DESCRIPTION_FILE, ARRAYS_FILE],
+    "transformer": [DESCRIPTION_FILE, *_TAGGER_FILES],
+    "hybrid": [DESCRIPTION_FILE, ARRAYS_FILE, "hybrid.json", *_TAGGER_FILES],
+}
 _HUB_PATTERNS = ("*.json", "*.txt", "*.model", "*.safetensors", "*.safetensors.gz")
 
 
+class Description(NamedTuple):
+    engine: str
+    conventions: Conventions
+    dictionary: dict[str, str]
+
+
 def locate(source: PathLike, revision: str | None) -> Path:
-    path = find_source(installed_name(source), "models", _MARKERS, revision, _HUB_PATTERNS)
-    if is_from_hub(source, path) and not any(path.parent.glob("*.safetensors*")):
-        find_source(source, "models", ["pytorch_model.bin"], revision)  # torch reads its tensors, and runs no code.
+    if (path := find_local(installed_name(source), "models", revision)) is None:
+        path = download_first(str(source), "models", _MARKERS, revision)
+        download_matching(str(source), "models", path, _HUB_PATTERNS)
+        if not any(path.parent.glob("*.safetensors*")):  # torch reads this file's tensors, and runs no code.
+            download_first(str(source), "models", ["pytorch_model.bin"], path.parent.name)
     return path.parent if path.name in _MARKERS else path
 
 
-def write(folder: Path, engine: Engine, conventions: Conventions) -> None:
-    outdated = _MODEL_FILES if (folder / DESCRIPTION_FILE).is_file() else ()
-    with drafting_folder(folder, _MARKERS, outdated) as draft:
+def _earlier_model(folder: Path) -> list[str]:
+    """The files of a model of ours that the folder holds."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if (description := json.loads((folder / DESCRIPTION_FILE).read_bytes()))["format"] == FORMAT:
+            return _FILES_BY_ENGINE[description["engine"]]
+    return []
+
+
+def check_destination(folder: Path, engine: str) -> None:
+    """Fail before a model is trained that could not be saved here."""
+    check_folder_name(folder)
+    check_writable(folder / DESCRIPTION_FILE)
+    refuse_foreign_files(folder, _FILES_BY_ENGINE[choose(engine, ENGINES, "engine")], _earlier_model(folder))
+
+
+def write(folder: Path, engine: Engine, conventions: Conventions, dictionary: dict[str, str] | None = None) -> None:
+    """It has version 1 where that can hold it, so that older releases read it too."""
+    check_folder_name(folder)
+    description = {"format": FORMAT, "version": 1, "engine": engine.name, "words": asdict(conventions)}
+    with drafting_folder(folder, _MARKERS, _earlier_model(folder)) as draft:
         engine.save(draft)
-        description = {"format": FORMAT, "version": VERSION, "engine": engine.name, "words": asdict(conventions)}
-        write_json(draft / DESCRIPTION_FILE, description)
+        write_json(
+            draft / DESCRIPTION_FILE, description | ({"version": 2, "dictionary": dictionary} if dictionary else {})
+        )
 
 
-def read(folder: Path, device: str | None) -> tuple[Engine, Conventions]:
-    name, conventions = _read_description(folder)
-    if name == "fast":
+def read(folder: Path, device: str | None) -> tuple[Engine, Description]:
+    description = _read_description(folder)
+    if description.engine == "fast":
         refuse_device(device)
-        return FastEngine.load(folder), conventions
+        return FastEngine.load(folder), description
     from wordgrain.lemma.neural.hybrid import Hybrid
     from wordgrain.lemma.neural.tagger import Tagger
 
-    return (Hybrid if name == "hybrid" else Tagger).load(folder, device), conventions
+    return (Hybrid if description.engine == "hybrid" else Tagger).load(folder, device), description
 
 
 def files_of(save: Callable[[Path], None]) -> dict[str, bytes]:
@@ -76,17 +110,17 @@ def refuse_device(device: str | None) -> None:
         raise WordgrainError(f"the fast engine runs on the CPU, not on {shown(device)}; leave the device out")
 
 
-def _read_description(folder: Path) -> tuple[str, Conventions]:
+def _read_description(folder: Path) -> Description:
     path = folder / DESCRIPTION_FILE
     if not path.is_file():
         if (folder / _LIBRARY_FILE).is_file():
-            return "transformer", Conventions()
+            return Description("transformer", Conventions(), {})
         raise WordgrainError(f"{folder}: not a model's folder, which has {DESCRIPTION_FILE}; make one with lemma train")
-    match parse_json(read_bytes(path), str(path)):
-        case {"format": "wordgrain-lemmatizer", "version": version} if version != VERSION:
-            raise WordgrainError(f"{path}: it has format version {shown(version)}, not {VERSION}; upgrade wordgrain")
+    match file := parse_json(read_bytes(path), str(path)):
+        case {"format": "wordgrain-lemmatizer", "version": version} if version not in VERSIONS:
+            raise WordgrainError(f"{path}: it has format version {shown(version)}, which is too new; upgrade wordgrain")
         case {"format": "wordgrain-lemmatizer", "version": _, "engine": name, "words": dict(words)} if (
-            name in ENGINES and Conventions.can_hold(words)
+            name in ENGINES and Conventions.can_hold(words) and isinstance(file.get("dictionary", {}), dict)
         ):
-            return name, Conventions(**words)
+            return Description(name, Conventions(**words), file.get("dictionary", {}))
     raise WordgrainError(f"{path}: not the description of a model; train or copy the model again")

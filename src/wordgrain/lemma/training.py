@@ -1,5 +1,6 @@
 """Training each engine, from options that are checked before any work starts."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -44,6 +45,8 @@ class Recipe:
             raise WordgrainError(f"the {self.engine} engine takes no tagger; leave it out, or train a hybrid")
         if self.engine == "fast":
             _refuse(given, "the fast engine takes no")
+            if self.checkpoints is not None:
+                warnings.warn("checkpoints have no effect on the fast engine, which trains in seconds", stacklevel=4)
             storage.refuse_device(self.device)
             return
         given |= {} if self.epochs is None else {"epochs": self.epochs}

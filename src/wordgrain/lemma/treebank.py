@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from wordgrain.errors import WordgrainError, shown
+from wordgrain.io.arguments import as_iterable, refuse_table
 from wordgrain.io.conllu import Sentence, read_sentences
 from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import PathLike, expand
@@ -26,6 +27,7 @@ def _has_lemmas(sentences: list[Sentence]) -> bool:
 
 def _from_pairs(pairs: Any, number: int) -> Sentence:
     sentence = Sentence(number, "tsv")
+    refuse_table(pairs, "pairs of a form and its lemma")
     for pair in pairs if isinstance(pairs, Iterable) else [pairs]:
         match pair:
             case (str(form), str() | None as lemma) if form:
@@ -41,7 +43,11 @@ def _from_pairs(pairs: Any, number: int) -> Sentence:
 
 def read_treebank(treebank: Treebank, options: InputOptions) -> list[Sentence]:
     sentences = []
-    items: Iterable[Any] = [treebank] if isinstance(treebank, str | os.PathLike) else treebank
+    items: Iterable[Any] = (
+        [treebank]
+        if isinstance(treebank, str | os.PathLike)
+        else as_iterable(treebank, "sentences", "give a path or a list")
+    )
     for number, item in enumerate(items):
         sentences += read_file(item, options) if isinstance(item, str | os.PathLike) else [_from_pairs(item, number)]
     if not _has_lemmas(sentences):

@@ -4,8 +4,9 @@ import functools
 import hashlib
 import json
 import os
+import warnings
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
@@ -16,17 +17,20 @@ import numpy as np
 
 import wordgrain
 from wordgrain.errors import TextError, WordgrainError, shown
-from wordgrain.io.drafts import drafting_folder
+from wordgrain.io.arguments import Corpus, as_iterable, as_list, corpus_texts, refuse_table
+from wordgrain.io.extensions import check_tokenizer_name
+from wordgrain.io.options import InputOptions
 from wordgrain.io.packed import Packed, bounds_of
 from wordgrain.io.paths import PathLike
-from wordgrain.io.writing import json_bytes, write_json
-from wordgrain.jit.memory import U32
+from wordgrain.io.writing import json_bytes, write_bytes
+from wordgrain.jit.memory import I64, U32
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.encode.engine import Engine
+from wordgrain.subword.encode.marks import may_have_marks, with_marks_covered
 from wordgrain.subword.encode.planning import Planner
 from wordgrain.subword.encode.segmenters import make_engine
 from wordgrain.subword.encode.token_tables import tables_of
-from wordgrain.subword.formats import storage
+from wordgrain.subword.formats import locating, storage
 from wordgrain.subword.kernels.spans import find_spans
 from wordgrain.subword.kernels.state import CLOSES, OPENS, WITH_SPANS, WITH_TEMPLATE
 from wordgrain.subword.model.methods import Method, choose_method, methods_of
@@ -35,17 +39,22 @@ from wordgrain.subword.text.pipeline import Pipeline
 from wordgrain.threads import thread_count
 
 Ids: TypeAlias = Sequence[int] | np.ndarray[Any, np.dtype[np.integer]]
-Corpus: TypeAlias = PathLike | Iterable[PathLike]
+ParseSpecial: TypeAlias = bool | Collection[str]
 _BARE, _WITH_TEMPLATE = OPENS | CLOSES, OPENS | CLOSES | WITH_TEMPLATE
 
 
 class Segmentation(list[str]):
-    """A list of pieces, which a notebook shows in colour."""
+    """A list of pieces, which a notebook shows in colour. `readable` gives the texts to show for them."""
+
+    readable: Callable[[], Iterable[str]] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
     def _repr_html_(self) -> str:
         from wordgrain.display.notebooks import pieces_html
 
-        return pieces_html(self)
+        return pieces_html(self if self.readable is None else self.readable())
 
 
 class _Route(NamedTuple):
@@ -61,16 +70,16 @@ class Tokenizer:
     All encoding calls take these options:
 
     - `add_special_tokens`: apply the file's template, such as `[CLS]` and `[SEP]`.
-    - `parse_special`: turn text that spells a special token into that token. By default it stays text.
+    - `parse_special`: turn text that spells a special token, or one of a set, into it. By default it stays text.
     - `seed`: for dropout. The draws then depend only on it, the text's index and the position.
     """
 
     def __init__(self, vocabulary: Vocabulary, method: Method) -> None:
         self._vocabulary = vocabulary
         self._method = method
-        self._routes: dict[bool, _Route] = {}
+        self._routes: dict[object, _Route] = {}
         self._engines: dict[bool, Engine] = {}
-        self._route(False)
+        self._usual_route = self._route(False)
 
     @classmethod
     def load(
@@ -89,11 +98,19 @@ class Tokenizer:
         A tiktoken rank file needs `pattern`: a regular expression, or an encoding's name such as
         `cl100k_base`, which brings its special tokens. `lowercase` settles the casing of a bare `vocab.txt`.
         """
-        path = storage.locate(source, revision)
-        with storage.loading(path):
-            vocabulary, own = storage.read(path, storage.ReadOptions(pattern, special_tokens, lowercase))
-        vocabulary.origin = storage.origin_of(source, path, revision) if lowercase is None else None
-        with storage.loading(source):
+        options = storage.ReadOptions(pattern, special_tokens, lowercase)
+        return cls._from_stored(locating.fetch(source, revision), options, method, dropout)
+
+    @classmethod
+    def _from_stored(
+        cls,
+        stored: locating.Stored,
+        options: storage.ReadOptions,
+        method: str | None = None,
+        dropout: float | None = None,
+    ) -> "Tokenizer":
+        vocabulary, own = storage.read(stored, options)
+        with storage.loading(stored.path):
             if method is not None or dropout is not None:
                 own = choose_method(vocabulary, own.name if method is None else method, dropout, own.fitted)
             return cls(vocabulary, own)
@@ -126,7 +143,6 @@ class Tokenizer:
         Several sizes give a list. `prefix_space` gives the tokenizer paper's pipeline; without it, any text
         round-trips exactly. `seed` and `sample_lines` concern `sage` alone.
         """
-        from wordgrain.io.options import InputOptions
         from wordgrain.subword.training import trainers
 
         trained = trainers.train(
@@ -146,8 +162,8 @@ class Tokenizer:
         """A new tokenizer that shares this vocabulary."""
         return type(self)(self._vocabulary, choose_method(self._vocabulary, method, dropout, self._method.fitted))
 
-    def fit(self, texts: Iterable[str]) -> "Tokenizer":
-        """A new tokenizer with scores estimated on these texts by EM, so that `likelihood` works.
+    def fit(self, texts: Corpus) -> "Tokenizer":
+        """A new tokenizer with scores estimated on texts or files by EM, so that `likelihood` works.
 
         It keeps this one's method: follow with `with_method("likelihood")`.
         """
@@ -155,12 +171,12 @@ class Tokenizer:
         from wordgrain.subword.training.estimating import fit_scores
 
         vocabulary, pipeline = self._vocabulary, self._vocabulary.pipeline
-        counts = count_pretokens(pipeline, [], texts)
+        counts = count_pretokens(pipeline, [], corpus_texts(texts, InputOptions()))
         scores = fit_scores(tables_of(vocabulary, pipeline.alphabet).lexicon, self.vocab_size, counts)
         return type(self)(vocabulary, replace(self._method, fitted=scores))
 
     def warm_up(self) -> None:
-        """Set up the full cache of common words now. Otherwise the second call does, or a long first one."""
+        """Set up the full cache of common words now. Otherwise a batch does, or the second text, or a long one."""
         for parse_special in (False, True):
             if not (engine := self._route(parse_special).engine).is_warm:
                 engine.warm()
@@ -174,16 +190,21 @@ class Tokenizer:
 
     def export(self, folder: PathLike) -> None:
         """Write a folder that `tokenizers` and `AutoTokenizer` load with the same ids, or refuse."""
-        from wordgrain.subword.formats.exporting import library_file
+        from wordgrain.subword.formats.exporting import export
 
-        file = library_file(self._vocabulary, self._method)
-        with drafting_folder(Path(folder), ["tokenizer.json"]) as draft:
-            write_json(draft / "tokenizer.json", file)
-            write_json(draft / storage.SETTINGS_FILE, storage.PLAIN_SETTINGS)
+        self._warn_of_unfetched()
+        export(Path(folder), self._vocabulary, self._method)
 
     def save(self, path: PathLike) -> None:
-        """Write our own format, which holds any method."""
-        write_json(path, storage.to_document(self._vocabulary, self._method))
+        """Write our own format, which holds any method, with the roles of special tokens and any chat template."""
+        check_tokenizer_name(path)
+        self._warn_of_unfetched()
+        write_bytes(path, storage.to_bytes(self._vocabulary, self._method))
+
+    def _warn_of_unfetched(self) -> None:
+        if unfetched := ", ".join(self._vocabulary.unfetched):
+            message = f"the hub could not be asked for {unfetched}, so roles or a chat template may be missing"
+            warnings.warn(message, stacklevel=3)
 
     def __reduce__(self) -> tuple[Callable[..., "Tokenizer"], tuple[Any, ...]]:
         saved = storage.to_bytes(self._vocabulary, self._method)
@@ -239,17 +260,33 @@ class Tokenizer:
             raise WordgrainError(f"{shown(id)} is not an id; use token_to_id for a token")
         return (self._vocabulary.pieces[id] or None) if 0 <= id < self.vocab_size else None
 
-    def _route(self, parse_special: bool) -> _Route:
-        if parse_special not in self._routes:
+    def _route(self, parse_special: ParseSpecial) -> _Route:
+        parsed = parse_special if parse_special is False else self._parsed_tokens(parse_special)
+        if parsed not in self._routes:
             vocabulary = self._vocabulary
-            added = [token for token in vocabulary.added if parse_special or not token.special]
+            added = [
+                token
+                for token in vocabulary.added
+                if not token.special or (parsed if isinstance(parsed, bool) else token.content in parsed)
+            ]
             pipeline = vocabulary.pipeline
             if pipeline.steps.normalizes and any(token.normalized for token in added):
                 pipeline = Pipeline(pipeline.steps)  # Such tokens are found in the whole normalized text.
             planner = Planner(pipeline, added)
             needs_plan = (lambda _: True) if self.dropout else None if planner.is_trivial else planner.needs_parts
-            self._routes[parse_special] = _Route(planner, self._engine(pipeline), needs_plan)
-        return self._routes[parse_special]
+            self._routes[parsed] = _Route(planner, self._engine(pipeline), needs_plan)
+        return self._routes[parsed]
+
+    def _parsed_tokens(self, parse_special: ParseSpecial) -> bool | frozenset[str]:
+        if parse_special is None or isinstance(parse_special, int | np.bool_):
+            return bool(parse_special)
+        names = as_list(parse_special, "special tokens", "give parse_special True, False or a set of them")
+        if not all(isinstance(name, str) for name in names):
+            raise WordgrainError(f"parse_special is {shown(parse_special)}; name the special tokens by their text")
+        parsed = frozenset(names)
+        if parsed not in self._routes and (others := parsed - {token.content for token in self._vocabulary.added}):
+            raise WordgrainError(f"{shown(min(others))} is no special token that this vocabulary finds in text")
+        return parsed
 
     def _engine(self, pipeline: Pipeline) -> Engine:
         is_compiled = pipeline.family is not None
@@ -262,7 +299,7 @@ class Tokenizer:
         texts: Iterable[str],
         *,
         add_special_tokens: bool = True,
-        parse_special: bool = False,
+        parse_special: ParseSpecial = False,
         seed: int | None = None,
         threads: int | None = None,
         offsets: bool = False,
@@ -272,8 +309,24 @@ class Tokenizer:
 
         `first_index` is the index that seeded dropout gives to the first text, for a corpus sent in batches.
         """
-        texts = texts if isinstance(texts, Packed) else _listed(texts, "texts", "encode")
-        planner, engine, _ = self._route(bool(parse_special))
+        texts = texts if isinstance(texts, Packed) else as_list(texts, "texts", "use encode for one text")
+        if not (isinstance(texts, Packed) or (engine := self._route(parse_special).engine).is_warm):
+            engine.warm()
+        return self._encode(texts, add_special_tokens, parse_special, seed, threads, offsets, first_index)
+
+    def _encode(
+        self,
+        texts: list[str] | Packed,
+        add_special_tokens: bool,
+        parse_special: ParseSpecial,
+        seed: int | None,
+        threads: int | None = 1,
+        offsets: bool = False,
+        first_index: int = 0,
+        covers_marks: bool = True,
+    ) -> Batch:
+        """Without `covers_marks`, offsets are those of `tokenizers`, which can leave an accent in no span."""
+        planner, engine, _ = self._route(parse_special)
         plan = planner.plan(texts, WITH_TEMPLATE if add_special_tokens else 0, offsets)
         sizes = self._token_sizes if offsets and plan.strings is texts else None
         if not isinstance(seed, Integral | None):
@@ -284,6 +337,8 @@ class Tokenizer:
             plan, texts, tracking=tracking, seed=seed, first=first_index, threads=thread_count(threads)
         )
         if sizes is None:
+            if batch.offsets is not None and covers_marks and self._vocabulary.pipeline.steps.normalizes:
+                batch = with_marks_covered(batch, texts)
             return batch
         spans = np.zeros((len(batch.ids), 2), np.uint32)
         before, after = map(len, self._vocabulary.template if add_special_tokens else ((), ()))
@@ -298,16 +353,21 @@ class Tokenizer:
 
     def _encode_one(self, text: str, **options: Any) -> Batch:
         try:
-            return self.encode_batch([text], threads=1, **options)
+            return self._encode([text], **options)
         except TextError as error:
             hint = "; use encode_batch for many texts" if isinstance(text, list | tuple) else ""
             raise WordgrainError(error.reason + hint) from None
 
     def encode(
-        self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
+        self,
+        text: str,
+        *,
+        add_special_tokens: bool = True,
+        parse_special: ParseSpecial = False,
+        seed: int | None = None,
     ) -> list[int]:
         ids: list[int] = []
-        _, engine, needs_plan = self._routes.get(parse_special) or self._route(bool(parse_special))
+        _, engine, needs_plan = self._usual_route if parse_special is False else self._route(parse_special)
         is_plain = needs_plan is None or (isinstance(text, str) and not needs_plan(text))
         if is_plain and engine.encode_small(id(text), _WITH_TEMPLATE if add_special_tokens else _BARE, id(ids)) >= 0:
             return ids
@@ -315,20 +375,33 @@ class Tokenizer:
         return batch.ids.tolist()
 
     def segment(
-        self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
+        self,
+        text: str,
+        *,
+        add_special_tokens: bool = True,
+        parse_special: ParseSpecial = False,
+        seed: int | None = None,
     ) -> list[str]:
         """The tokens, spelled as in the vocabulary."""
         ids = self.encode(text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed)
-        return Segmentation(map(self._vocabulary.pieces.__getitem__, ids))
+        pieces = Segmentation(map(self._vocabulary.pieces.__getitem__, ids))
+        pieces.readable = functools.partial(map, self._vocabulary.readable, ids)
+        return pieces
 
     def offsets(
-        self, text: str, *, add_special_tokens: bool = True, parse_special: bool = False, seed: int | None = None
+        self,
+        text: str,
+        *,
+        add_special_tokens: bool = True,
+        parse_special: ParseSpecial = False,
+        seed: int | None = None,
     ) -> list[tuple[int, int]]:
         """Each token's span, in code points of the text as given. A token of the template has (0, 0)."""
         triples: list[int] = []
-        _, engine, needs_plan = self._routes.get(parse_special) or self._route(bool(parse_special))
+        _, engine, needs_plan = self._usual_route if parse_special is False else self._route(parse_special)
         is_plain = needs_plan is None or (isinstance(text, str) and not needs_plan(text))
         flags = WITH_SPANS | (_WITH_TEMPLATE if add_special_tokens else _BARE)
+        is_plain = is_plain and not (self._vocabulary.pipeline.steps.normalizes and may_have_marks(text))
         if is_plain and engine.encode_small(id(text), flags, id(triples)) >= 0:
             return list(zip(triples[1::3], triples[2::3], strict=True))
         spans = self._encode_one(
@@ -342,20 +415,30 @@ class Tokenizer:
         words: Iterable[str],
         *,
         add_special_tokens: bool = True,
-        parse_special: bool = False,
+        parse_special: ParseSpecial = False,
         seed: int | None = None,
     ) -> tuple[list[int], list[int | None]]:
         """The ids, and the index of the word that each came from: None for a token of the template."""
-        words = _listed(words, "words", "encode")
+        words = as_list(words, "words", "use encode for one text")
         batch = self.encode_batch(words, add_special_tokens=False, parse_special=parse_special, seed=seed, threads=1)
         start, end = self._vocabulary.template if add_special_tokens else ((), ())
         owners = np.repeat(np.arange(len(words)), np.diff(batch.starts)).tolist()
         return [*start, *batch.ids.tolist(), *end], [None] * len(start) + owners + [None] * len(end)
 
+    def _pretoken_sizes(self, text: str, parse_special: bool) -> I64:
+        """The number of tokens in each of a text's pretokens and added tokens."""
+        pipeline = Pipeline(self._vocabulary.pipeline.steps)
+        added = [token for token in self._vocabulary.added if parse_special or not token.special]
+        plan = Planner(pipeline, added).plan([text], 0, False)
+        plan.first_parts = np.arange(len(plan.parts) + 1)
+        batch = self._engine(pipeline).encode(plan, plan.strings, tracking=False, seed=0, first=0, threads=1)
+        return np.diff(batch.starts)
+
     def _checked_ids(self, ids: Any) -> U32:
         if type(ids) is list:
             with suppress(TypeError, OverflowError):  # For a short list, NumPy's checks would cost the most.
                 return np.frombuffer(array("I", ids), np.uint32)
+        refuse_table(ids, "ids")
         try:
             given = np.asarray(ids if hasattr(ids, "__len__") else list(ids))
         except (TypeError, ValueError):
@@ -381,16 +464,9 @@ class Tokenizer:
             if not len(starts) or starts[0] < 0 or starts[-1] > len(ids) or (np.diff(starts) < 0).any():
                 raise WordgrainError("the batch's starts must rise, and stay within its ids")
         else:
-            rows = [self._checked_ids(row) for row in batch]
+            rows = [self._checked_ids(row) for row in as_iterable(batch, "lists of ids", "use decode for one")]
             ids, starts = np.concatenate([np.empty(0, np.uint32), *rows]), bounds_of(rows)
         return self._vocabulary.decoder.decode(ids, starts, skip_special_tokens)
-
-
-def _listed(strings: Iterable[str], what: str, alternative: str) -> list[str]:
-    """A list of our own: kernels read the strings while other threads may change the caller's."""
-    if isinstance(strings, str | bytes) or not isinstance(strings, Iterable):
-        raise WordgrainError(f"{shown(strings)} is not a list of {what}; use {alternative} for one text")
-    return list(strings)
 
 
 def _unpickle(document: dict[str, Any], origin: tuple[str, str | None] | None) -> Tokenizer:

@@ -9,23 +9,13 @@ import numpy as np
 import transformers
 
 from wordgrain.errors import WordgrainError
-from wordgrain.subword.formats import huggingface, storage
+from wordgrain.subword.formats import huggingface, model_settings, storage
 from wordgrain.subword.model.added import AddedToken
 from wordgrain.subword.model.methods import Method, choose_method
 from wordgrain.subword.model.vocabulary import Vocabulary
 from wordgrain.subword.text.pipeline import library_parts
 
-_SETTINGS = ["model_max_length", "padding_side", "truncation_side", "model_input_names", "chat_template"]
-_SETTINGS += ["clean_up_tokenization_spaces", "split_special_tokens", "extra_special_tokens", "name_or_path"]
-_USUAL_NAMES = {
-    "bos_token": ("<s>", "<|begin_of_text|>", "<bos>", "<|endoftext|>"),
-    "eos_token": ("</s>", "<|end_of_text|>", "<eos>", "<|endoftext|>"),
-    "unk_token": ("[UNK]", "<unk>"),
-    "pad_token": ("[PAD]", "<pad>", "<|pad|>"),
-    "cls_token": ("[CLS]",),
-    "sep_token": ("[SEP]",),
-    "mask_token": ("[MASK]", "<mask>"),
-}
+_SETTINGS = [*model_settings.PLAIN_NAMES, "extra_special_tokens", "name_or_path"]
 
 
 class Slot(NamedTuple):
@@ -52,11 +42,24 @@ def template(components: dict[str, Any], is_pair: bool, add_special_tokens: bool
     return [Slot(None if is_special else next(texts), token, kind) for is_special, token, kind in columns]
 
 
-def rebuilt(file: dict[str, Any], method: Method) -> tuple[Vocabulary, Method]:
-    """The same method on a file that may have gained tokens."""
+def rebuilt(file: dict[str, Any], method: Method, like: Vocabulary) -> tuple[Vocabulary, Method]:
+    """The same method and settings on a file that may have gained tokens."""
     vocabulary, _ = storage.from_library_file(file)
+    vocabulary.model_settings = like.model_settings
     fitted = None if method.fitted is None else np.pad(method.fitted, (0, len(vocabulary.pieces) - len(method.fitted)))
     return vocabulary, choose_method(vocabulary, method.name, method.dropout, fitted)
+
+
+def template_around(start: list[tuple[str, int]], end: list[tuple[str, int]]) -> dict[str, Any]:
+    """The post-processor that puts these tokens, each with its id, around a text and around each text of a pair."""
+
+    def steps(text: str, kind: int) -> list[Any]:
+        names = [*(name for name, _ in start), None, *(name for name, _ in end)]
+        return [{"SpecialToken" if name else "Sequence": {"id": name or text, "type_id": kind}} for name in names]
+
+    special = {name: {"id": name, "ids": [token], "tokens": [name]} for name, token in start + end}
+    single = steps("A", 0)
+    return {"type": "TemplateProcessing", "single": single, "pair": single + steps("B", 1), "special_tokens": special}
 
 
 def with_control_tokens(vocabulary: Vocabulary) -> Vocabulary:
@@ -72,23 +75,18 @@ def _by_names(vocabulary: Vocabulary, given: dict[str, Any]) -> dict[str, Any]:
     ]:
         raise WordgrainError(f"{others[0]} needs a model's own settings; load its folder or hub name, or leave it out")
     special = {vocabulary.pieces[token] for token in vocabulary.special}
-    settings: dict[str, Any] = {
-        role: name for role, names in _USUAL_NAMES.items() for name in reversed(names) if name in special
-    }
-    if "cls_token" in settings:
-        settings["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
-    return settings
+    return vocabulary.model_settings or model_settings.usual_settings(special)
 
 
 def look_up(vocabulary: Vocabulary, method: Method, given: dict[str, Any]) -> tuple[Vocabulary, Method, dict[str, Any]]:
-    """Follow `AutoTokenizer` where the vocabulary came with its settings. Else roles go by the tokens' names."""
+    """Follow `AutoTokenizer` where the vocabulary has an origin. Else take its saved settings, or roles by names."""
     if vocabulary.origin is None:
         return vocabulary, method, _by_names(vocabulary, given)
     source, revision = vocabulary.origin
     try:
         theirs = transformers.AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False, **given)
     except Exception as error:  # Its class depends on what the folder lacks.
-        warnings.warn(f"AutoTokenizer cannot load {source} ({error}), so roles go by the tokens' names", stacklevel=3)
+        warnings.warn(f"AutoTokenizer cannot load {source} ({error}), so its settings are ours to guess", stacklevel=3)
         return vocabulary, method, _by_names(vocabulary, given)
     settings = {name: getattr(theirs, name) for name in _SETTINGS} | theirs.special_tokens_map
     is_same_format = vocabulary.format == huggingface.FORMAT
@@ -97,5 +95,5 @@ def look_up(vocabulary: Vocabulary, method: Method, given: dict[str, Any]) -> tu
         file = json.loads(theirs.backend_tokenizer.to_str())
         if method.fitted is None and file["model"]["type"] == "Unigram":
             method = replace(method, fitted=np.array([score for _, score in file["model"]["vocab"]]))
-        vocabulary, method = rebuilt(file, method)
+        vocabulary, method = rebuilt(file, method, vocabulary)
     return vocabulary, method, settings

@@ -1,6 +1,7 @@
 """The texts of one call as tokens, and on demand their spans, their words and the library's `Encoding`s."""
 
 import functools
+import itertools
 import json
 import random
 from collections.abc import Callable, Sequence
@@ -36,7 +37,10 @@ class Encoded:
         self.ids, self._bounds, self.starts = batch.ids, batch.starts, batch.starts[self._firsts]
 
     def _encode(self, offsets: bool) -> Batch:
-        return self._tokenizer.encode_batch(self._strings, offsets=offsets, **self._options)  # type: ignore[arg-type]
+        options: Any = self._options
+        return self._tokenizer._encode(
+            list(self._strings), threads=None, offsets=offsets, covers_marks=False, **options
+        )
 
     @functools.cached_property
     def _spans(self) -> I64:
@@ -69,9 +73,17 @@ class Encoded:
         splitter.encode_special_tokens = not self._options["parse_special"]
         found = [np.empty(0, np.int64)]
         for at, encoding in enumerate(splitter.encode_batch(self._strings)):
-            ends = [end for _, end in encoding.offsets][:-1]
-            found.append(np.searchsorted(ends, self._spans[self._bounds[at] : self._bounds[at + 1], 0], "right"))
+            found.append(self._words_of(at, encoding.offsets))
         return np.concatenate(found)
+
+    def _words_of(self, text: int, word_spans: list[tuple[int, int]]) -> I64:
+        """Spans tell a token's word, unless one character has become several words. Then their tokens are counted."""
+        starts = self._spans[self._bounds[text] : self._bounds[text + 1], 0]
+        if any(before[1] > after[0] for before, after in itertools.pairwise(word_spans)):
+            sizes = self._tokenizer._pretoken_sizes(self._strings[text], bool(self._options["parse_special"]))
+            if sizes.sum() == len(starts):  # Dropout draws other numbers.
+                return np.repeat(np.arange(len(sizes)), sizes)
+        return np.searchsorted([end for _, end in word_spans][:-1], starts, "right")
 
 
 class Encodings(Sequence[Any]):

@@ -98,24 +98,51 @@ class WordgrainTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
             for token in self.wordgrain.vocabulary.added
         }
 
+    def _library_file(self, task: str) -> dict[str, Any]:
+        """The vocabulary as a tokenizer.json, to change and hand to `_use_file`."""
+        try:
+            return library_file(*storage.from_source(self.wordgrain.vocabulary.source))
+        except WordgrainError:
+            raise WordgrainError(f"cannot {task} this vocabulary; load its model's folder or hub name") from None
+
+    def _use_file(self, file: dict[str, Any]) -> None:
+        self._use(Tokenizer(*conventions.rebuilt(file, self.wordgrain.inference, self.wordgrain.vocabulary)))
+
     def _add_tokens(self, new_tokens: Sequence[Any], special_tokens: bool = False) -> int:
-        known, entries = set(self.get_added_vocab()), []
+        """As in the library, a token that is added again takes its new flags, but stays special if it was."""
+        known = {token.content: token._asdict() for token in self.wordgrain.vocabulary.added}
+        entries = {}
         for token in new_tokens:
             token = AddedToken(token, special=special_tokens) if isinstance(token, str) else token
-            if token.content not in known:
-                known.add(token.content)
-                flags = {flag: getattr(token, flag) for flag in ADDED_FLAGS}
-                entries.append({"content": token.content, **flags, "special": special_tokens or token.special})
+            flags, older = {flag: getattr(token, flag) for flag in ADDED_FLAGS}, known.get(token.content, {})
+            flags["special"] = special_tokens or token.special or older.get("special", False)
+            if token.content and not flags.items() <= older.items():
+                entries[token.content] = {"content": token.content, **flags}
         if entries:
-            try:
-                file = library_file(*storage.from_source(self.wordgrain.vocabulary.source))
-            except WordgrainError:
-                raise WordgrainError(
-                    f"cannot add {shown(entries[0]['content'])} to this vocabulary; load its model's folder or hub name"
-                ) from None
-            file["added_tokens"] = [*file["added_tokens"], *entries]
-            self._use(Tokenizer(*conventions.rebuilt(file, self.wordgrain.inference)))
+            file = self._library_file(f"add {shown(next(iter(entries)))} to")
+            listed = {entry["content"]: entry for entry in file["added_tokens"]} | entries
+            self._use_file(file | {"added_tokens": list(listed.values())})
         return len(entries)
+
+    def _has_end(self, side: int, token: int | None) -> bool:
+        return token in self.wordgrain.vocabulary.template[side]
+
+    def _set_ends(self, has_bos: bool, has_eos: bool) -> None:
+        if (has_bos, has_eos) != (self.add_bos_token, self.add_eos_token):
+            start = [(self.bos_token, self.bos_token_id)] if has_bos and self.bos_token else []
+            end = [(self.eos_token, self.eos_token_id)] if has_eos and self.eos_token else []
+            file = self._library_file("change the template of")
+            self._use_file(file | {"post_processor": conventions.template_around(start, end)})
+
+    add_bos_token: Any = property(
+        lambda self: self._has_end(0, self.bos_token_id), lambda self, on: self._set_ends(bool(on), self.add_eos_token)
+    )
+    add_eos_token: Any = property(
+        lambda self: self._has_end(1, self.eos_token_id), lambda self, on: self._set_ends(self.add_bos_token, bool(on))
+    )
+
+    def _convert_id_to_token(self, index: int) -> str | None:
+        return self.wordgrain.id_to_token(int(index))
 
     def _convert_token_to_id_with_added_voc(self, token: str) -> int | None:
         ids = self.wordgrain.vocabulary.ids

@@ -1,8 +1,6 @@
 """Training a fast model."""
 
-import functools
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from wordgrain.io.packed import pack_code_points
+from wordgrain.io.unicode import composed
 from wordgrain.jit.memory import F32, I8, I64, aligned_zeros
 from wordgrain.jit.vectors import WIDTH
 from wordgrain.lemma.fast.characters import learn_dropped_accents, learn_lower_cases, learn_plain_forms, plain_spelling
@@ -174,8 +173,7 @@ def train(
     sentences: Sequence[Sentence], dev: Sequence[Sentence], epochs: int, seed: int, report: Callable[[float], None]
 ) -> FastEngine:
     """`report` is told the share that is done. A lemma of None leaves its word unlabelled."""
-    nfc = functools.partial(unicodedata.normalize, "NFC")
-    sentences = _rewritten(sentences, lambda form, lemma: (nfc(form), nfc(lemma)))
+    sentences = _rewritten(sentences, lambda form, lemma: (composed(form), composed(lemma)))
     pairs = _count_pairs(sentences)
     lower_cases, plain_forms = learn_lower_cases(pairs), learn_plain_forms(pairs)
     in_lemmas = plain_spelling(plain_forms)

@@ -18,6 +18,7 @@ class State:
 
     weights: dict[str, torch.Tensor]
     optimizer: torch.optim.Optimizer
+    scaler: Any  # It scales the loss in float16, and adapts as training goes on.
     step: int = 0
     history: list[dict[str, float]] = field(default_factory=list)
     best: dict[str, torch.Tensor] = field(default_factory=dict)
@@ -27,9 +28,10 @@ class State:
         tensors |= {f"best/{name}": weight for name, weight in self.best.items()}
         for index, moments in self.optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": moment for name, moment in moments.items()}
+        facts = {"progress": json.dumps([self.step, self.history]), "scaler": json.dumps(self.scaler.state_dict())}
         with drafting(path) as draft:
             try:
-                safetensors.torch.save_file(tensors, draft, {"progress": json.dumps([self.step, self.history])})
+                safetensors.torch.save_file(tensors, draft, facts)
             except safetensors.SafetensorError as error:
                 raise WordgrainError(f"{path}: cannot write the checkpoint ({error}); is the disk full?") from error
 
@@ -38,6 +40,8 @@ class State:
         try:
             with safetensors.safe_open(path, "pt") as file:
                 self.step, self.history = json.loads(file.metadata()["progress"])
+                if scaling := json.loads(file.metadata().get("scaler", "{}")):
+                    self.scaler.load_state_dict(scaling)
                 for key in file.keys():  # noqa: SIM118
                     group, _, name = key.partition("/")
                     groups.setdefault(group, {})[name] = file.get_tensor(key).clone()

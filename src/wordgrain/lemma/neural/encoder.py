@@ -14,10 +14,15 @@ import torch
 import transformers
 
 from wordgrain.errors import WordgrainError, shown
+from wordgrain.io.arguments import Texts
+from wordgrain.io.ledger import will_read
 from wordgrain.io.paths import PathLike
+from wordgrain.io.sources import refuse_local_name
 from wordgrain.io.writing import write_json
 from wordgrain.lemma.neural.windows import Window
 from wordgrain.subword.formats import storage
+from wordgrain.subword.formats.locating import SETTINGS_FILE
+from wordgrain.subword.formats.model_settings import PLAIN_SETTINGS
 from wordgrain.subword.tokenizer import Tokenizer
 
 MAX_WIDTH = 512
@@ -61,8 +66,18 @@ def _quietly(source: PathLike, task: str) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
+def _check_source(source: PathLike) -> None:
+    """Transformers opens a folder's files itself, and would send a mistyped path to the hub."""
+    if Path(source).is_dir():
+        for file in Path(source).iterdir():
+            will_read(file)
+    else:
+        refuse_local_name(str(source), "vocabularies")
+
+
 def load_tokenizers(source: PathLike) -> tuple[Tokenizer, Any]:
     """Ours and the library's. Each word is cut apart from the others, so a byte-level vocabulary adds its space."""
+    _check_source(source)
     with _quietly(source, "load its tokenizer"):
         library = transformers.AutoTokenizer.from_pretrained(source, add_prefix_space=True, trust_remote_code=False)
         return Tokenizer(*storage.from_library_file(json.loads(library.backend_tokenizer.to_str()))), library
@@ -79,6 +94,7 @@ class Encoder:
     @classmethod
     def load(cls, source: PathLike, *, labels: Sequence[str] | None = None, has_method: bool = False) -> "Encoder":
         """A trained model's folder or, with `labels`, a backbone that gets a new layer for them."""
+        _check_source(source)
         head: dict[str, Any] = {}
         if labels is not None:
             head = {"id2label": dict(enumerate(labels)), "label2id": {label: at for at, label in enumerate(labels)}}
@@ -111,7 +127,7 @@ class Encoder:
             return self
         tokenizer = self.tokenizer
         if method == "likelihood" and method not in tokenizer.methods:
-            tokenizer = tokenizer.fit(words)
+            tokenizer = tokenizer.fit(Texts(words))
         return Encoder(self.model, tokenizer.with_method(method), None)
 
     def save(self, folder: Path) -> None:
@@ -122,7 +138,7 @@ class Encoder:
                 self.library_tokenizer.save_pretrained(folder)
             else:
                 self.tokenizer.save(folder / _TOKENIZER_FILE)
-                write_json(folder / storage.SETTINGS_FILE, storage.PLAIN_SETTINGS)
+                write_json(folder / SETTINGS_FILE, PLAIN_SETTINGS)
 
     @functools.cached_property
     def running_tokenizer(self) -> Tokenizer:

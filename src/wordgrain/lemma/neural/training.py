@@ -62,7 +62,8 @@ def _new_state(model: Any, settings: Settings) -> State:
         {"params": own, "boost": 1 if is_encoder else _HEAD_RATE, "weight_decay": settings.weight_decay * is_matrix}
         for (is_encoder, is_matrix), own in groups.items()
     ]
-    return State(weights, torch.optim.AdamW(options, fused=model.device.type in ("cpu", "cuda")))
+    scaler = torch.amp.GradScaler(model.device.type, enabled=half_type(model.device) == torch.float16)
+    return State(weights, torch.optim.AdamW(options, fused=model.device.type in ("cpu", "cuda")), scaler)
 
 
 def _shuffled_batches(
@@ -108,7 +109,6 @@ class _Run:
         self._train, self._settings = train, settings
         self._targets, self._dev_targets = train.targets(self.labels), dev.targets(self.labels)
         self._dev_rows = windows.cut(self.encoder.running_tokenizer, dev.sentences, self.encoder.width)
-        self._scaler = torch.amp.GradScaler(device.type, enabled=half_type(device) == torch.float16)
         rows = windows.cut(self.encoder.running_tokenizer, train.sentences, self.encoder.width)
         if not rows or not self.labels:
             raise WordgrainError(f"{settings.backbone}: its tokenizer leaves no word to learn from; check the treebank")
@@ -135,11 +135,11 @@ class _Run:
         targets = _targets_of(batch, self._targets, model.device).repeat_interleave(2)
         loss = torch.nn.functional.cross_entropy(logits_of(model, batch).flatten(0, 1), targets, reduction="sum")
         # Each word weighs the same, whether its batch is one of long sentences or of short ones.
-        self._scaler.scale(loss * self.epoch_steps / (2 * len(self._targets))).backward()
-        self._scaler.unscale_(state.optimizer)
+        state.scaler.scale(loss * self.epoch_steps / (2 * len(self._targets))).backward()
+        state.scaler.unscale_(state.optimizer)
         torch.nn.utils.clip_grad_norm_(state.weights.values(), 5.0)
-        self._scaler.step(state.optimizer)
-        self._scaler.update()
+        state.scaler.step(state.optimizer)
+        state.scaler.update()
         state.optimizer.zero_grad()
         state.step += 1
 

@@ -10,6 +10,8 @@ from typing import Any
 from wordgrain.errors import WordgrainError
 from wordgrain.io.conllu import Sentence
 from wordgrain.io.digests import fingerprint
+from wordgrain.io.drafts import refuse_foreign_files
+from wordgrain.io.extensions import check_folder_name
 from wordgrain.io.reading import parse_json, read_bytes
 from wordgrain.io.writing import write_json
 from wordgrain.lemma import storage
@@ -21,6 +23,7 @@ from wordgrain.lemma.training import remove_checkpoints
 from wordgrain.lemma.treebank import pairs_of
 from wordgrain.progress import note
 
+REPORT_FILES = ("study.md", "study.tex", "study.json")
 PAPER_SCHEMES = ("udpipe", "ixapipes", "morpheus")
 GRIDS: dict[str, dict[str, list[Any]]] = {
     "default": {},
@@ -72,9 +75,12 @@ class Study:
     def __post_init__(self) -> None:
         self._pairs = pairs_of(self.train), pairs_of(self.dev)
         path, data = self.folder / "runs" / "data.json", fingerprint(self._pairs)
-        if path.is_file() and parse_json(read_bytes(path), str(path)) != data:
+        if not path.is_file():
+            check_folder_name(self.folder)
+            refuse_foreign_files(self.folder, REPORT_FILES, ())
+            write_json(path, data)
+        elif parse_json(read_bytes(path), str(path)) != data:
             raise WordgrainError(f"{self.folder}: it holds a study of other train or dev data; choose another folder")
-        write_json(path, data)
 
     def model_folder(self, system: str) -> Path:
         return self.folder / "models" / system

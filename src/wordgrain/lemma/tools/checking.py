@@ -1,12 +1,12 @@
 """Finding likely annotation errors in a treebank, by cross-validation."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from wordgrain.errors import WordgrainError
 from wordgrain.io.conllu import Sentence
+from wordgrain.io.unicode import composed
 from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.lemma.treebank import pairs_of
 from wordgrain.progress import progress
@@ -37,7 +37,7 @@ def find_suspects(sentences: Sequence[Sentence], folds: int, seed: int) -> list[
             words = ((number, *word) for number in numbers for word in enumerate(labelled[number]))
             lemmas, chances, _ = model.guess(sentences[at].forms for at in numbers)
             for (number, index, (form, gold)), lemma, chance in zip(words, lemmas, chances, strict=True):
-                if gold is not None and lemma != unicodedata.normalize("NFC", gold):
+                if gold is not None and lemma != composed(gold):
                     support = (counts[form, lemma] + 1) / (counts[form, lemma] + 2) / counts[form, gold]
                     suspects.append(Suspect(number, index, lemma, chance * support))
             report((fold + 1) / folds)

@@ -1,7 +1,6 @@
 """Scoring lemmas against a treebank's."""
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.conllu import Sentence
 from wordgrain.io.paths import place
+from wordgrain.io.unicode import composed
 from wordgrain.lemma.lemmatizer import Lemmatizer
 
 _Z_95 = 1.959964
@@ -49,7 +49,7 @@ def read_predictions(path: Path, predicted: Sequence[Sentence], gold: Sequence[S
 
 
 def _nfc(lemma: str | None) -> str | None:
-    return lemma and unicodedata.normalize("NFC", lemma)
+    return lemma and composed(lemma)
 
 
 def wilson_interval(right: np.ndarray) -> list[float]:

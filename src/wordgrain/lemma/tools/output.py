@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from wordgrain.errors import WordgrainError
-from wordgrain.io.options import InputOptions
+from wordgrain.errors import WordgrainError, shown
+from wordgrain.io.options import InputOptions, Style
 from wordgrain.io.paths import place
 from wordgrain.io.readers import read_records
 from wordgrain.io.records import Records
-from wordgrain.io.tables import as_text, format_rows
-from wordgrain.io.writing import to_json, writing
+from wordgrain.io.rows import QuotedRow
+from wordgrain.io.tables import PlainRow, as_text, format_rows
+from wordgrain.io.writing import is_stream, to_json, writing
 from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.lemma.text.splitting import Token
 
@@ -32,12 +33,23 @@ class Lemmatizing:
 
     lemmatizer: Lemmatizer
     kind: str | None
+    is_in_place: bool = False  # The output replaces the one input, and is saved as that was.
 
     def format_for(self, path: Path, options: InputOptions) -> str:
         return self.kind or options.format_of(path)
 
     def files(self, output: Path) -> list[Path]:
         return [output]
+
+    def can_update(self, paths: Sequence[Path], output: Path, options: InputOptions) -> bool:
+        """Whether the output is the one input, in a format that keeps all that the input has."""
+        if len(paths) > 1 or not (paths[0].is_file() and output.is_file()) or is_stream(output):
+            return False
+        kind = options.format_of(paths[0])
+        keeps_all = (
+            kind in ("conllu", "jsonl") and kind == self.format_for(paths[0], options) and not options.skip_errors
+        )
+        return keeps_all and output.samefile(paths[0])
 
     def write(self, paths: Sequence[Path], output: Path | None, options: InputOptions) -> None:
         kinds = sorted({self.format_for(path, options) for path in paths})
@@ -47,10 +59,16 @@ class Lemmatizing:
         if kinds == ["parquet"]:
             self._write_parquet(batches, output)
             return
-        writer = _Writer(self.lemmatizer, kinds[0])
+        writer, is_first = _Writer(self.lemmatizer, kinds[0]), True
         with writing(output) as stream:
             for records in batches:
-                stream.write(writer.render(records).encode(errors="backslashreplace"))
+                text, style = writer.render(records), options.style
+                if self.is_in_place and style is not None:
+                    stream.write(style.mark * is_first + _as_saved(text, style, records))
+                else:
+                    is_table = kinds[0] == "csv" or (kinds[0] == "tsv" and records.table is not None)
+                    stream.write(options.csv_mark * (is_first and is_table) + text.encode(errors="backslashreplace"))
+                is_first = False
                 stream.flush()
 
     def _write_parquet(self, batches: Iterator[Records], output: Path | None) -> None:
@@ -61,6 +79,19 @@ class Lemmatizing:
             for records in batches:
                 lists = _word_lists(_lemmatize(self.lemmatizer, records))
                 append(records, {name: word_column(rows, records.nulls()) for name, rows in lists.items()})
+
+
+def _as_saved(text: str, style: Style, records: Records) -> bytes:
+    """Text in the encoding of the file that it updates. CoNLL-U has kept its own line ends."""
+    try:
+        return (text.replace("\n", "\r\n") if style.has_crlf and records.kind == "jsonl" else text).encode(
+            style.encoding
+        )
+    except UnicodeEncodeError as error:
+        character = shown(error.object[error.start])
+        raise WordgrainError(
+            f"{records.path}: {style.encoding} has no {character} for a lemma; write elsewhere"
+        ) from None
 
 
 def split_records(lemmatizer: Lemmatizer, records: Records) -> list[list[list[str]]]:
@@ -135,7 +166,12 @@ class _Writer:
                 sentences = zip(record, spans, strict=True)
                 yield from ("\n".join(_conllu_rows(text, *one)) + "\n\n" for one in sentences if one[0].forms)
             else:
-                yield "\n".join(format_rows(zip(one.forms, one.lemmas, strict=True), "\t") for one in record) + "\n"
+                yield (
+                    "\n".join(
+                        format_rows(map(PlainRow, zip(one.forms, one.lemmas, strict=True)), "\t") for one in record
+                    )
+                    + "\n"
+                )
 
     def _table(self, records: Records, lemmatized: list[list[Lemmatized]]) -> str:
         """A table's own cells pass through. Those that we make must not run as formulas."""
@@ -163,10 +199,16 @@ class _Writer:
                 f"it already has a column {COLUMN}" if COLUMN in header else "its columns differ from the first file's"
             )
             raise WordgrainError(f"{place(records.path)}: {problem}; rename the columns")
+        is_tab_separated = records.table is not None and records.table.delimiter == "\t"
         first = [] if self._header else [[*(header if records.table else map(as_text, header)), COLUMN]]
         self._header = header
         cells = map(as_text, map(_lemma_line, lemmatized))
-        return format_rows([*first, *([*row, cell] for row, cell in zip(rows, cells, strict=True))], delimiter)
+        return format_rows([*first, *map(_with_cell, rows, cells, [is_tab_separated] * len(rows))], delimiter)
+
+
+def _with_cell(row: list[str], cell: str, is_tab_separated: bool) -> list[str]:
+    """A row of a TSV whose quotation marks were text is written as it was read."""
+    return PlainRow([*row, cell]) if is_tab_separated and not isinstance(row, QuotedRow) else [*row, cell]
 
 
 def _cell(value: object) -> str:

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
 from wordgrain.errors import WordgrainError
+from wordgrain.io.drafts import refuse_foreign_files
 from wordgrain.io.paths import extension, uncompressed
 from wordgrain.io.reading import parse_json, read_bytes
-from wordgrain.io.writing import writing
+from wordgrain.io.writing import is_stream, writing
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.tokenizer import Tokenizer
 
@@ -23,14 +24,24 @@ def companions(path: Path) -> tuple[Path, Path]:
     return path.with_name(f"{path.name}.idx"), path.with_name(f"{path.name}.json")
 
 
+def _refuse_foreign_companions(path: Path) -> None:
+    """The user names only the file of ids, so files with its companions' names must be ours to be replaced."""
+    description, ours = companions(path)[1], list[str]()
+    names = [file.name for file in companions(path)]
+    with suppress(OSError, ValueError, AttributeError):
+        ours = names if json.loads(description.read_bytes()).get("format") == FORMAT else []
+    refuse_foreign_files(path.parent, names if description.exists() else [], ours)
+
+
 @contextmanager
 def writing_ids(path: Path, tokenizer: Tokenizer, eod: int | None) -> Iterator[Callable[[Batch], None]]:
     """Give a function that appends documents. The three files appear at the end, the description last."""
-    if uncompressed(path) != path or path.name == "-":
+    if uncompressed(path) != path or is_stream(path):
         raise WordgrainError(f"{path}: the bin format needs a plain file, which numpy.memmap can read")
     kind = "uint16" if tokenizer.vocab_size <= 1 << 16 else "uint32"
     counts = {"documents": 0, "tokens": 0}
     index_path, description_path = companions(path)
+    _refuse_foreign_companions(path)
     with writing(description_path) as description, writing(index_path) as index, writing(path) as ids:
 
         def append(batch: Batch) -> None:

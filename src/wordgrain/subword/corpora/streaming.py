@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from wordgrain.errors import TextError, WordgrainError, shown
+from wordgrain.io.extensions import format_by_extension
 from wordgrain.io.lines import numbered_lines
-from wordgrain.io.options import InputOptions, format_by_extension
+from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import extension
 from wordgrain.io.readers import read_records
 from wordgrain.io.records import Records
@@ -60,15 +61,27 @@ class Tokenizing:
         """Seeded dropout numbers the records of each file from 0, so a file's ids do not depend on the others."""
         done = 0
         for records in read_records(path, options):
-            while True:
-                try:
-                    batch = self.tokenizer.encode_batch(records.texts, first_index=done, **self.settings)
-                    break
-                except TextError as error:
-                    options.bad_record(path, records.lines[error.index], error.reason)
-                    records = records.without(error.index)
+            try:
+                batch = self.tokenizer.encode_batch(records.texts, first_index=done, **self.settings)
+            except TextError:
+                records = records.without(self._report_bad(records, options))
+                batch = self.tokenizer.encode_batch(records.texts, first_index=done, **self.settings)
             yield records, batch
             done += len(batch)
+
+    def _report_bad(self, records: Records, options: InputOptions) -> set[int]:
+        """Find the records that cannot be encoded. Tries double in size while they succeed, for linear time."""
+        bad, start, size = set(), 0, 1
+        while start < len(records.texts):
+            try:
+                self.tokenizer.encode_batch(records.texts[start : start + size], **self.settings)
+                start, size = start + size, 2 * size
+            except TextError as error:
+                if size == 1:  # A longer try may report a later record first.
+                    options.bad_record(records.path, records.lines[start], error.reason)
+                    bad.add(start)
+                start, size = start + (size == 1), 1
+        return bad
 
     @functools.cached_property
     def _lister(self) -> Decoder:

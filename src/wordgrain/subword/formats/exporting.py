@@ -1,13 +1,23 @@
 """Writing a tokenizer as a `tokenizer.json` that gives the same ids, where that format can."""
 
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import regex
 
 from wordgrain.errors import WordgrainError
+from wordgrain.io.digests import fingerprint
+from wordgrain.io.drafts import drafting_folder, refuse_foreign_files
+from wordgrain.io.extensions import check_folder_name
+from wordgrain.io.writing import json_bytes, write_bytes, write_json
 from wordgrain.subword.encode.token_tables import tables_of
 from wordgrain.subword.formats import huggingface, sentencepiece_model, tiktoken_ranks
+from wordgrain.subword.formats.locating import COMPANIONS, LIBRARY_FILE, MODEL_FILE, SETTINGS_FILE
+from wordgrain.subword.formats.model_settings import PLAIN_SETTINGS
 from wordgrain.subword.formats.token_lists import byte_level, tokenizer_file, wordpiece_model
 from wordgrain.subword.kernels.state import ALWAYS, EACH_RUN, MISSING, SPACES, WHOLE_PRETOKEN
 from wordgrain.subword.model.methods import Method, path_scores
@@ -17,6 +27,7 @@ from wordgrain.subword.text.alphabet import BYTE_SYMBOLS, SPACE_MARK
 
 # Constructs that the regular expressions of `tokenizers` and tiktoken do not read alike, or may not.
 _DIALECT = regex.compile(r"\}\+|(?<!\\)\$|(?<![\\\[])\^|\(\?[a-hj-zA-Z]|\(\?i\)|\\[hHZwWbB]|\[:|--|&&")
+_SEAL = "wordgrain_seal"
 
 
 class _Inexpressible(Exception):
@@ -30,7 +41,12 @@ def _tiktoken_frame(vocabulary: Vocabulary) -> dict[str, Any]:
     split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
     steps = [split, byte_level(prefix_space=False, use_regex=False)]
     added = [token for token in vocabulary.added if token.content == vocabulary.pieces[token.id]]
-    return tokenizer_file({}, added, pre_tokenizer={"type": "Sequence", "pretokenizers": steps})
+    return tokenizer_file(
+        {},
+        added,
+        normalizer=vocabulary.settings["normalizer"],
+        pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
+    )
 
 
 def _sentencepiece_frame(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
@@ -57,7 +73,10 @@ def _model_pieces(vocabulary: Vocabulary) -> list[str]:
     if vocabulary.format == huggingface.FORMAT:
         while size - 1 in vocabulary.hidden:
             size -= 1
-    return [piece or f"<unused {token}>" for token, piece in enumerate(pieces[:size])]
+    return [
+        piece if piece or token == vocabulary.empty else f"<unused {token}>"
+        for token, piece in enumerate(pieces[:size])
+    ]
 
 
 def _bpe_model(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
@@ -138,3 +157,31 @@ def library_file(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
             f"{method.name} on this vocabulary cannot be exported as a tokenizer.json with the same ids: {reason}; "
             "use `save`, which holds any method"
         ) from None
+
+
+def _seal(settings: dict[str, Any], file: bytes) -> str:
+    """Goes into an export's settings. While it matches, nobody has changed the export, and we may replace it."""
+    return fingerprint(
+        [{name: own for name, own in settings.items() if name != _SEAL}, hashlib.sha256(file).hexdigest()]
+    )
+
+
+def _earlier_export(folder: Path) -> list[str]:
+    """The files of an export of ours that the folder holds. Those of release 0.1.0 have plain settings and no seal."""
+    with suppress(OSError, ValueError, AttributeError):
+        settings = json.loads((folder / SETTINGS_FILE).read_bytes())
+        is_first_release = settings == PLAIN_SETTINGS and not (folder / MODEL_FILE).exists()
+        if is_first_release or settings.get(_SEAL) == _seal(settings, (folder / LIBRARY_FILE).read_bytes()):
+            return [LIBRARY_FILE, SETTINGS_FILE]
+    return []
+
+
+def export(folder: Path, vocabulary: Vocabulary, method: Method) -> None:
+    check_folder_name(folder)
+    ours = _earlier_export(folder)
+    # Transformers would read the other companions too, and so mix two tokenizers.
+    refuse_foreign_files(folder, [LIBRARY_FILE, *(name for name in COMPANIONS if name != MODEL_FILE)], ours)
+    file, settings = json_bytes(library_file(vocabulary, method)), PLAIN_SETTINGS | vocabulary.model_settings
+    with drafting_folder(folder, [LIBRARY_FILE], ours) as draft:
+        write_bytes(draft / LIBRARY_FILE, file)
+        write_json(draft / SETTINGS_FILE, settings | {_SEAL: _seal(settings, file)}, indent=2)

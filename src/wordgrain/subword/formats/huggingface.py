@@ -95,11 +95,11 @@ def _unigram(model: dict[str, Any]) -> dict[str, Any]:
 _MODELS = {"BPE": _bpe, "WordPiece": _wordpiece, "Unigram": _unigram}
 
 
-def _add_tokens(entries: list[dict[str, Any]], pieces: list[str]) -> list[AddedToken]:
-    """Extend `pieces`. As in the library, a new token takes the next id, whatever id the file gives it."""
+def _add_tokens(entries: list[dict[str, Any]], pieces: list[str], following: int) -> list[AddedToken]:
+    """Extend `pieces`. As in the library, a new token takes the next id from `following` on, whatever the file says."""
     contents = {entry["content"] for entry in entries}
     ids = {pieces[token]: token for token in itertools.compress(itertools.count(), map(contents.__contains__, pieces))}
-    following, added = len(pieces) - pieces.count(""), []
+    added = []
     for entry in entries:
         if content := entry["content"]:
             if content not in ids:
@@ -109,6 +109,12 @@ def _add_tokens(entries: list[dict[str, Any]], pieces: list[str]) -> list[AddedT
                 ids[content], following = following, following + 1
             added.append(AddedToken(ids[content], content, *(bool(entry.get(flag)) for flag in ADDED_FLAGS)))
     return added
+
+
+def _empty_token(model: dict[str, Any]) -> int:
+    if isinstance(model["vocab"], dict):
+        return model["vocab"].get("", MISSING)
+    return next((token for token, (piece, _) in enumerate(model["vocab"]) if not piece), MISSING)
 
 
 def _template(post_processor: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -157,7 +163,7 @@ def read(source: dict[str, Any]) -> Vocabulary:
     fields, settings = _MODELS[model["type"]](model), canonical_settings(file)
     family = library_family(settings["normalizer"], settings["pre_tokenizer"], model, fields["tokens"])
     model_pieces = list(fields["tokens"])
-    added = _add_tokens(file.get("added_tokens") or [], fields["tokens"])
+    added = _add_tokens(file.get("added_tokens") or [], fields["tokens"], len(model["vocab"]))
     for name in fields.keys() & {"scores", "written_scores"}:
         fields[name] = np.r_[fields[name], np.zeros(len(fields["tokens"]) - len(model_pieces))]
     return Vocabulary(
@@ -167,6 +173,7 @@ def read(source: dict[str, Any]) -> Vocabulary:
         pipeline=Pipeline(make_steps(settings, None), family),
         make_decoding=make_decoding,
         added=added,
+        empty=_empty_token(model),
         special=frozenset(token.id for token in added if token.special),
         hidden=frozenset(token.id for token in added if not any(model_pieces[token.id : token.id + 1])),
         template=_template(settings["post_processor"]),

@@ -16,7 +16,7 @@ FORMATS = {module.FORMAT: module for module in (huggingface, sentencepiece_model
 _SETS = ("special", "hidden", "frozen")
 # The other fields are arrays or JSON as they stand.
 _CONVERTED = (*_SETS, "tokens", "merges", "pipeline", "added", "template")
-_NOT_KEPT = ("read_source", "make_decoding", "shelf", "origin")
+_NOT_KEPT = ("read_source", "make_decoding", "shelf", "origin", "unfetched")
 _PLAIN = [field.name for field in fields(Vocabulary) if field.name not in (*_CONVERTED, *_NOT_KEPT)]
 
 

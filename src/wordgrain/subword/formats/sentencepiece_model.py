@@ -57,6 +57,11 @@ def parse(source: dict[str, Any]) -> Any:
     return model
 
 
+def is_plain_unigram(model: Any) -> bool:
+    """Whether it is a Unigram model whose only pieces that are not normal are the first three."""
+    return model.trainer_spec.model_type == _UNIGRAM and all(entry.type == _NORMAL for entry in model.pieces[3:])
+
+
 def _family(model: Any, pieces: list[str], has_user_symbols: bool) -> Family | None:
     spec = model.normalizer_spec
     if model.trainer_spec.treat_whitespace_as_suffix or not spec.escape_whitespaces:

@@ -1,13 +1,12 @@
-"""Finding a vocabulary file, telling its format, and our own format, which holds any method."""
+"""Telling a vocabulary file's format and reading it, and our own format, which holds any method."""
 
 import codecs
-import functools
 import gc
 import hashlib
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,20 +14,23 @@ import numpy as np
 from wordgrain import cache
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.paths import PathLike, extension, is_private
-from wordgrain.io.reading import decompressed, parse_json, read_bytes, read_stored, text_lines
-from wordgrain.io.sources import find_source, is_from_hub
+from wordgrain.io.reading import decompressed, parse_json, text_lines
 from wordgrain.io.writing import json_bytes
-from wordgrain.subword.formats import huggingface, sentencepiece_model, tiktoken_ranks, token_lists
+from wordgrain.subword.formats import (
+    huggingface,
+    model_folders,
+    model_settings,
+    sentencepiece_model,
+    tiktoken_ranks,
+    token_lists,
+)
 from wordgrain.subword.formats.keeping import FORMATS, from_entry, to_entry
+from wordgrain.subword.formats.locating import SETTINGS_FILE, Stored
 from wordgrain.subword.model.methods import Method, choose_method
 from wordgrain.subword.model.vocabulary import Shelf, Vocabulary, check_scores
 from wordgrain.subword.text.unicode_tables import library_versions
 
-FORMAT, VERSION = "wordgrain-tokenizer", 1
-# What to look for in a folder or a hub repository, best first.
-FILE_NAMES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "vocab.txt")
-SETTINGS_FILE = "tokenizer_config.json"
-PLAIN_SETTINGS = {"tokenizer_class": "PreTrainedTokenizerFast"}  # Transformers then takes tokenizer.json as it is.
+FORMAT, VERSIONS = "wordgrain-tokenizer", (1, 2)
 _JSON_OBJECT = re.compile(rb'\s*\{\s*"')
 _RANK_LINE = re.compile(rb"[A-Za-z0-9+/]+=* \d+\s")
 _LONGEST_RANK_LINE = 9000
@@ -39,14 +41,18 @@ _SMALLEST_KEPT = 1 << 15
 
 
 def to_document(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
-    return {
+    """It has version 1 where that can hold it, so that older releases read it too."""
+    document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1,
         "method": method.name,
         "dropout": method.dropout,
         "scores": None if method.fitted is None else method.fitted.tolist(),
         "vocabulary": vocabulary.source,
     }
+    if vocabulary.model_settings or "nfc" in vocabulary.source:
+        document |= {"version": 2, "settings": vocabulary.model_settings}
+    return document
 
 
 def from_source(source: dict[str, Any]) -> tuple[Vocabulary, Method]:
@@ -64,36 +70,14 @@ def from_document(document: dict[str, Any]) -> tuple[Vocabulary, Method]:
         if not isinstance(document.get("model"), dict):
             raise WordgrainError("this JSON file is not a tokenizer: it has no model; look for a tokenizer.json")
         return from_library_file(document)
-    if document["version"] != VERSION:
-        raise WordgrainError(f"it has format version {shown(document['version'])}, not {VERSION}; upgrade wordgrain")
+    if document["version"] not in VERSIONS:
+        raise WordgrainError(f"it has format version {shown(document['version'])}, which is too new; upgrade wordgrain")
     vocabulary, _ = from_source(document["vocabulary"])
+    vocabulary.model_settings = model_settings.check_model_settings(document.get("settings", {}))
     fitted = None if document["scores"] is None else np.array(document["scores"], np.float64)
     if fitted is not None:
         check_scores(fitted, len(vocabulary.pieces))
     return vocabulary, choose_method(vocabulary, document["method"], document["dropout"], fitted)
-
-
-def locate(source: PathLike, revision: str | None) -> Path:
-    path = find_source(source, "vocabularies", FILE_NAMES, revision)
-    if not path.is_dir():
-        return path
-    for name in FILE_NAMES:
-        for file in (path / name, path / f"{name}.gz"):
-            if file.is_file():
-                return file
-    raise WordgrainError(f"{source}: the folder has none of {', '.join(FILE_NAMES)}; name the vocabulary's file")
-
-
-def origin_of(source: PathLike, path: Path, revision: str | None) -> tuple[str, str | None] | None:
-    """The hub name or the folder from which Transformers would load this file, with its settings."""
-    if is_from_hub(source, path):
-        return str(source), revision
-    has_settings = any(path.with_name(name).is_file() for name in (SETTINGS_FILE, "config.json"))
-    return (
-        (str(path.parent.absolute()), None)
-        if has_settings and (Path(source).is_dir() or path.name == FILE_NAMES[0])
-        else None
-    )
 
 
 @contextmanager
@@ -123,23 +107,58 @@ class ReadOptions(NamedTuple):
     lowercase: bool | None = None
 
 
-def _parse(stored: bytes, path: Path, options: ReadOptions, config: bytes) -> tuple[Vocabulary, Method]:
+def _content(stored: Stored) -> bytes:
+    return decompressed(stored.data, stored.path).removeprefix(codecs.BOM_UTF8)
+
+
+def _has_ranks(data: bytes) -> bool:
+    return _RANK_LINE.match(data[:_LONGEST_RANK_LINE] + b"\n") is not None
+
+
+def is_rank_file(stored: Stored) -> bool:
+    return _has_ranks(_content(stored))
+
+
+def _parse_token_list(stored: Stored, family: str, lines: list[str], lowercase: bool | None) -> dict[str, Any]:
+    casing = {} if lowercase is None else {"do_lower_case": lowercase}
+    if family:
+        return model_folders.bert_model_file(stored, family, lines, casing)
+    return token_lists.bert_file(lines, model_settings.companion(stored, SETTINGS_FILE) | casing)
+
+
+def _parse_vocabulary(stored: Stored, options: ReadOptions) -> tuple[Vocabulary, Method]:
     """The content decides the format: names such as `tokenizer.model` are used for several."""
-    data = decompressed(stored, path).removeprefix(codecs.BOM_UTF8)
-    if _RANK_LINE.match(data[:_LONGEST_RANK_LINE] + b"\n"):
-        return from_source(tiktoken_ranks.source_of(text_lines(data, path), options.pattern, options.special_tokens))
-    if options.pattern is not None or options.special_tokens is not None:
+    data, path = _content(stored), stored.path
+    has_ranks, is_json = _has_ranks(data), _JSON_OBJECT.match(data) or extension(path) == ".json"
+    is_sentencepiece = not is_json and (extension(path) == ".model" or _SENTENCEPIECE_START.match(data))
+    lines = [] if is_json or (is_sentencepiece and not has_ranks) else text_lines(data, path)
+    is_sage = lines and "[UNK]" not in lines and (extension(path) == ".vocab" or re.fullmatch("[0-9a-fA-F]+", lines[0]))
+    if not has_ranks and (options.pattern is not None or options.special_tokens is not None):
         raise WordgrainError("a pattern and special tokens can be given only for a tiktoken rank file; leave them out")
-    if _JSON_OBJECT.match(data) or extension(path) == ".json":
+    if options.lowercase is not None and (has_ranks or is_sage or not lines):
+        raise WordgrainError(
+            "lowercase can be given only for a vocab.txt, and this file has its own casing; leave it out"
+        )
+    if has_ranks:
+        return from_source(tiktoken_ranks.source_of(lines, options.pattern, options.special_tokens))
+    if is_json:
         return from_document(parse_json(data, str(path)))
-    if extension(path) == ".model" or _SENTENCEPIECE_START.match(data):
+    family = model_settings.family_of(stored) if stored.origin else ""
+    if is_sentencepiece and family:
+        vocabulary, method = from_library_file(model_folders.sentencepiece_model_file(stored, family, data))
+        return vocabulary, replace(method, fitted=vocabulary.written_scores)  # Transformers keeps every digit.
+    if is_sentencepiece:
         return from_source(sentencepiece_model.source_of(data))
-    lines = text_lines(data, path)
-    if "[UNK]" not in lines and (extension(path) == ".vocab" or re.fullmatch("[0-9a-fA-F]+", lines[0])):
-        return from_library_file(token_lists.sage_file(lines))
-    settings = parse_json(config, str(path.with_name(SETTINGS_FILE)))
-    casing = {} if options.lowercase is None else {"do_lower_case": options.lowercase}
-    return from_library_file(token_lists.bert_file(lines, settings | casing))
+    return from_library_file(
+        token_lists.sage_file(lines) if is_sage else _parse_token_list(stored, family, lines, options.lowercase)
+    )
+
+
+def _parse(stored: Stored, options: ReadOptions) -> tuple[Vocabulary, Method]:
+    vocabulary, method = _parse_vocabulary(stored, options)
+    if stored.origin is not None:
+        vocabulary.model_settings |= model_settings.read_model_settings(stored, vocabulary)
+    return vocabulary, method
 
 
 def _kept(
@@ -158,11 +177,13 @@ def _kept(
     return vocabulary, method
 
 
-def read(path: Path, options: ReadOptions) -> tuple[Vocabulary, Method]:
-    data, beside = read_stored(path), path.with_name(SETTINGS_FILE)
-    config = read_bytes(beside) if beside.is_file() else b"{}"
-    parse = functools.partial(_parse, data, path, options, config)
-    return _kept(data, (extension(path), options, config), parse, is_private(path))
+def read(stored: Stored, options: ReadOptions) -> tuple[Vocabulary, Method]:
+    beside = {name: hashlib.sha256(data).hexdigest() for name, data in stored.beside.items()}
+    others = extension(stored.path), options, beside, stored.origin is None
+    with loading(stored.path):
+        vocabulary, method = _kept(stored.data, others, lambda: _parse(stored, options), is_private(stored.path))
+    vocabulary.origin, vocabulary.unfetched = stored.origin if options.lowercase is None else None, stored.unfetched
+    return vocabulary, method
 
 
 def to_bytes(vocabulary: Vocabulary, method: Method) -> bytes:

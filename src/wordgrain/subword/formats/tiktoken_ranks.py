@@ -1,6 +1,8 @@
 """tiktoken's rank files: a token in base 64 and its rank on each line."""
 
 import binascii
+import hashlib
+import heapq
 import re
 from typing import Any
 
@@ -35,6 +37,14 @@ _LLAMA3 = (
     "begin_of_text end_of_text reserved_special_token_0 reserved_special_token_1 finetune_right_pad_id step_id "
     "start_header_id end_header_id eom_id eot_id python_tag image " + _numbered("reserved_special_token", range(2, 246))
 )
+# By a hash of a published file's first tokens, and then by its number of tokens: the names that fit it.
+_KNOWN_START = 1024
+_PUBLISHED: dict[str, dict[int, tuple[str, ...]]] = {
+    "fed5cce1697a": {50256: ("r50k_base", "gpt2"), 50280: ("p50k_base", "p50k_edit", "gpt2", "r50k_base")},
+    "f720857bfb89": {100256: ("cl100k_base",), 128000: ("llama3",)},
+    "df839768b65f": {199998: ("o200k_base", "o200k_harmony")},
+    "7323183d9c2c": {151643: ("qwen",)},
+}
 # By name: the pattern, and the special tokens.
 ENCODINGS = {
     "gpt2": _R50K,
@@ -52,18 +62,31 @@ ENCODINGS = {
 }
 
 
+def _check_name(name: str, ranks: dict[str, int]) -> None:
+    """A file that starts as a published one must be the named one, and whole. A file of one's own may take any name."""
+    start = " ".join(heapq.nsmallest(_KNOWN_START, ranks, ranks.__getitem__))
+    by_size = _PUBLISHED.get(hashlib.sha256(start.encode()).hexdigest()[:12], {})
+    if by_size and name not in (names := by_size.get(len(ranks), ())):
+        if names:
+            raise WordgrainError(f"these are the ranks of {names[0]}, not of {name}; give that name as the pattern")
+        raise WordgrainError(
+            f"its {len(ranks):,} ranks are not those of {name}, though they start as a published file does; "
+            "get the file again if it is cut short, or give a regular expression as the pattern"
+        )
+
+
 def source_of(lines: list[str], pattern: str | None, special_tokens: dict[str, int] | None) -> dict[str, Any]:
-    special: dict[str, int] = {}
+    special, name = dict[str, int](), None
     if pattern is None or re.fullmatch(r"[\w-]+", pattern):
-        known = ENCODINGS.get(pattern or "") or ENCODINGS.get(f"{pattern}_base")
-        if known is None:
+        name = pattern if pattern in ENCODINGS else f"{pattern}_base"
+        if name not in ENCODINGS:
             problem = (
                 "a rank file does not say how to split text" if pattern is None else f"no encoding is named {pattern}"
             )
             raise WordgrainError(
                 f"{problem}; give pattern= (--pattern) a regular expression or one of {', '.join(ENCODINGS)}"
             )
-        pattern, special = known
+        pattern, special = ENCODINGS[name]
     ranks = {}
     for number, line in enumerate(lines, 1):
         try:
@@ -72,11 +95,14 @@ def source_of(lines: list[str], pattern: str | None, special_tokens: dict[str, i
                 ranks[spell_bytes(binascii.a2b_base64(token, strict_mode=True))] = int(rank)
         except ValueError:
             raise WordgrainError(f"line {number}: {shown(line)} is not a token in base 64 and its rank") from None
-    return {"format": FORMAT, "pattern": pattern, "special": special | (special_tokens or {}), "ranks": ranks}
+    if name is not None:
+        _check_name(name, ranks)
+    source = {"format": FORMAT, "pattern": pattern, "special": special | (special_tokens or {}), "ranks": ranks}
+    return source | {"nfc": True} if name == "qwen" else source
 
 
 def make_steps(settings: dict[str, Any], _: object) -> PatternSteps:
-    return PatternSteps(settings["pattern"])
+    return PatternSteps(settings["pattern"], settings["normalizer"])
 
 
 def make_decoding(vocabulary: Vocabulary) -> Decoding:
@@ -94,14 +120,16 @@ def read(source: dict[str, Any]) -> Vocabulary:
         if pieces[token] not in ("", named[token]):
             raise WordgrainError(f"the id {token} of {named[token]} is taken; is this the file of that encoding?")
         pieces[token] = named[token]
-    settings = {"pattern": source["pattern"]}
+    settings = {"pattern": source["pattern"], "normalizer": {"type": "NFC"} if source.get("nfc") else None}
     compile_pattern(source["pattern"])
     return Vocabulary(
         format=FORMAT,
         read_source=lambda: source,
         settings=settings,
         tokens=pieces,
-        pipeline=Pipeline(make_steps(settings, None), families.tiktoken_family(source["pattern"])),
+        pipeline=Pipeline(
+            make_steps(settings, None), families.tiktoken_family(source["pattern"], settings["normalizer"])
+        ),
         make_decoding=make_decoding,
         method="merges",
         added=[AddedToken(token, content) for content, token in source["special"].items()],

@@ -9,7 +9,7 @@ from wordgrain.subword.model.added import AddedToken
 from wordgrain.subword.model.vocabulary import NO_WORD_LIMIT
 from wordgrain.subword.text.alphabet import spell_bytes
 
-_BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 
 def byte_level(*, prefix_space: bool, use_regex: bool = True) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def bert_file(lines: list[str], config: dict[str, Any]) -> dict[str, Any]:
     template = {"type": "BertProcessing", "cls": ["[CLS]", ids.get("[CLS]")], "sep": ["[SEP]", ids.get("[SEP]")]}
     return tokenizer_file(
         wordpiece_model(ids, unknown="[UNK]", continuation="##", limit=100),
-        [AddedToken(ids[token], token) for token in _BERT_SPECIALS if token in ids],
+        [AddedToken(ids[token], token) for token in BERT_SPECIALS if token in ids],
         normalizer={
             "type": "BertNormalizer",
             "clean_text": True,

@@ -29,7 +29,7 @@ class Decoding:
     repairs_utf8: bool = False
 
 
-def decoding_table(decoding: Decoding, pieces: Sequence[str], special: Collection[int]) -> Contents:
+def decoding_table(decoding: Decoding, is_gap: np.ndarray, special: Collection[int]) -> Contents:
     """The cells that `kernels.joining` describes: those for any place, and then any for the start of a text."""
     texts = [*decoding.texts, *(decoding.first_texts or ())]
     packed = pack([text or b"" for text in texts])
@@ -40,8 +40,8 @@ def decoding_table(decoding: Decoding, pieces: Sequence[str], special: Collectio
     words[is_long, 0], words[is_long, 1] = starts[is_long], lengths[is_long]
     kinds[:] = np.where(is_long, OVERFLOWS, lengths)
     kinds[[text is None for text in texts]] = IRREGULAR
-    kinds[np.resize([not piece for piece in pieces], len(texts))] = NO_TOKEN
-    skipped = np.zeros(len(pieces), np.uint8)
+    kinds[np.resize(is_gap, len(texts))] = NO_TOKEN
+    skipped = np.zeros(len(is_gap), np.uint8)
     skipped[list(special)] = 1
     return {"cells": words, "overflow": packed.text, "skipped": skipped, "repairs_utf8": decoding.repairs_utf8}
 

@@ -1,6 +1,7 @@
 """A vocabulary as all file formats describe it."""
 
 import functools
+import json
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from wordgrain.jit.memory import F64, I64
 from wordgrain.subword.kernels.state import EACH_RUN, MISSING
 from wordgrain.subword.model.added import AddedToken
 from wordgrain.subword.model.decoding import Decoder, Decoding, decoding_table
+from wordgrain.subword.text.alphabet import Alphabet, readable_bytes
 from wordgrain.subword.text.pipeline import Pipeline
 
 MAX_TOKENS = 2_000_000
@@ -50,6 +52,8 @@ class Vocabulary:
     method: str
     dropout: float | None = None
     origin: tuple[str, str | None] | None = None  # where Transformers finds its settings, and the revision
+    model_settings: dict[str, Any] = field(default_factory=dict)  # such as roles and a chat template, for Transformers
+    unfetched: Sequence[str] = ()  # files of such settings that the hub could not be asked for
 
     added: list[AddedToken] = field(default_factory=list)  # found in the text before anything else
     special: frozenset[int] = frozenset()
@@ -59,6 +63,7 @@ class Vocabulary:
     continuation: str = ""
     end_marker: str = ""
     byte_fallback: bool = False
+    empty: int = MISSING  # a token with no text, which Whisper has
     unknown: int = MISSING
     unknown_covers: int = EACH_RUN
     word_limit: int = NO_WORD_LIMIT  # WordPiece's, which belongs to its method, longest prefix
@@ -124,15 +129,27 @@ class Vocabulary:
         matchable[[*self.special, *self.hidden, *(token for token in self.byte_tokens if token != MISSING)]] = False
         return matchable
 
+    def readable(self, token: int) -> str:
+        """A token for people to read. A byte-level one is decoded, as far as it has whole characters."""
+        piece = self.tokens[token]
+        is_byte_level = self.pipeline.alphabet is Alphabet.BYTES or '"ByteLevel"' in json.dumps(
+            self.settings.get("pre_tokenizer")
+        )
+        return readable_bytes(piece) if is_byte_level and token not in {one.id for one in self.added} else piece
+
     @functools.cached_property
     def decoder(self) -> Decoder:
         return self.decoder_for("decoding", self.make_decoding)
+
+    def _gaps(self) -> np.ndarray:
+        """Which ids name no token."""
+        return np.array([not piece and token != self.empty for token, piece in enumerate(self.pieces)])
 
     def decoder_for(self, name: str, make_decoding: Callable[["Vocabulary"], Decoding]) -> Decoder:
         """A decoder that writes the tokens in some way, under a name for that way."""
         decoding = functools.cache(functools.partial(make_decoding, weakref.proxy(self)))
         name = f"{name} {cache.source_digest(getattr(make_decoding, 'func', make_decoding).__module__)}"
-        table = self.kept(name, lambda: decoding_table(decoding(), self.pieces, self.special))
+        table = self.kept(name, lambda: decoding_table(decoding(), self._gaps(), self.special))
         return Decoder(table, decoding)
 
 

@@ -33,6 +33,17 @@ def spell_bytes(token: bytes) -> str:
     return token.decode("latin-1").translate(BYTE_SYMBOLS)
 
 
+def readable_bytes(piece: str) -> str:
+    """`ĠÅ¾` gives `␣ž`. Blanks stay visible, and a part of a character is shown as its bytes."""
+    if not set(piece) <= set(BYTE_SYMBOLS):
+        return piece
+    text = bytes(map(BYTE_SYMBOLS.index, piece)).decode(errors="surrogateescape").replace(" ", "␣")
+    return "".join(
+        one if one.isprintable() else "".join(f"<0x{byte:02X}>" for byte in one.encode(errors="surrogateescape"))
+        for one in text
+    )
+
+
 def unspell(pieces: Sequence[str], alphabet: Alphabet) -> tuple[Packed, I64]:
     """The bytes of all pieces, and the indexes of those that the alphabet cannot spell."""
     joined, bounds = "".join(pieces), bounds_of(pieces)

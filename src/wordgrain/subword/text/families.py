@@ -55,12 +55,13 @@ _IN_BOTH_DIALECTS = {
 MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE_MARK}
 PREPEND_MARK = {"type": "Prepend", "prepend": SPACE_MARK}
 _SQUEEZE_SPACES = {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "}
-_METASPACE = {"type": "Metaspace", "replacement": SPACE_MARK, "prepend_scheme": "always", "split": True}
+METASPACE = {"type": "Metaspace", "replacement": SPACE_MARK, "prepend_scheme": "always", "split": True}
 _PREFIXES = {"always": UNLESS_SPACED, "first": FIRST_UNLESS_SPACED, "never": NEVER}
 
 
-def tiktoken_family(pattern: str) -> Family | None:
-    return _IN_BOTH_DIALECTS.get(CL100K_LIBRARY_PATTERN if pattern == CL100K_PATTERN else pattern)
+def tiktoken_family(pattern: str, normalizer: dict[str, Any] | None) -> Family | None:
+    family = _IN_BOTH_DIALECTS.get(CL100K_LIBRARY_PATTERN if pattern == CL100K_PATTERN else pattern)
+    return _with_table(family, normalizer) if family and normalizer else family
 
 
 def spaces_family(prefix: int, *, splits_at_spaces: bool = False) -> Family:
@@ -106,9 +107,9 @@ def _with_table(family: Family, setting: dict[str, Any]) -> Family:
 def _sentencepiece_style(normalizers: list[Any], steps: list[Any], may_cut_words: bool) -> Family | None:
     match normalizers, steps:
         case [{"type": "Precompiled", "precompiled_charsmap": charsmap}, *rest], _:
-            if rest in ([], [_SQUEEZE_SPACES]) and steps == [{"type": "WhitespaceSplit"}, _METASPACE]:
+            if rest in ([], [_SQUEEZE_SPACES]) and steps == [{"type": "WhitespaceSplit"}, METASPACE]:
                 return with_rules(Family(WORDS, any_whitespace=True), charsmap, BY_SHORTEST_RULE)
-            if rest == [_SQUEEZE_SPACES] and steps == [_METASPACE]:
+            if rest == [_SQUEEZE_SPACES] and steps == [METASPACE]:
                 return with_rules(Family(WORDS, anchored=True), charsmap, BY_SHORTEST_RULE)
         case [], [{"type": "Metaspace", "replacement": "▁", "prepend_scheme": scheme, "split": splits}]:
             if splits or may_cut_words:

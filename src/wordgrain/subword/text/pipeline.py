@@ -133,12 +133,13 @@ def compile_pattern(pattern: str) -> Any:
         raise WordgrainError(f"the pattern {shown(pattern)} is not a regular expression: {error}") from error
 
 
-class PatternSteps(Steps):
-    """A tiktoken pattern, run by `regex`."""
+class PatternSteps(LibrarySteps):
+    """A tiktoken pattern, run by `regex`, after any normalizer of `tokenizers`."""
 
     alphabet = Alphabet.BYTES
 
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str, normalizer: Any) -> None:
+        super().__init__(normalizer, None)
         self._pattern = pattern
 
     @functools.cached_property

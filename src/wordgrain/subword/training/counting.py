@@ -18,8 +18,6 @@ _RECORD_LIMIT = 1 << 21
 
 
 def in_batches(texts: Iterable[str], characters: int = _BATCH_CHARACTERS) -> Iterator[list[str]]:
-    if isinstance(texts, str | bytes):
-        raise WordgrainError(f"{shown(texts)} is one string; give a list of texts, or a pathlib.Path for a file")
     batch, size = [], 0
     for text in texts:
         if not isinstance(text, str):

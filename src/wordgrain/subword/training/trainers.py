@@ -1,16 +1,13 @@
 """Training vocabularies: byte level, with GPT-2's split."""
 
-import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from wordgrain.errors import WordgrainError, choose, shown
-from wordgrain.io.options import InputOptions, format_by_extension
-from wordgrain.io.paths import PathLike, extension
-from wordgrain.io.readers import read_texts
+from wordgrain.io.arguments import Corpus, corpus_texts
+from wordgrain.io.options import InputOptions
 from wordgrain.progress import progress
 from wordgrain.subword.formats import storage
 from wordgrain.subword.formats.token_lists import byte_level, tokenizer_file
@@ -25,23 +22,7 @@ from wordgrain.subword.training.counting import count_pretokens
 from wordgrain.subword.training.estimating import rounded
 
 ALGORITHMS = ("bpe", "wordpiece", "unigram", "sage", "grain")
-
-
-def _is_file_name(item: object) -> bool:
-    is_file = isinstance(item, str) and os.path.isfile(item)  # noqa: PTH113 (Path.is_file raises for a long text)
-    return is_file and bool(extension(str(item)) and format_by_extension(str(item)))
-
-
-def _texts(corpus: PathLike | Iterable[PathLike], options: InputOptions) -> Iterator[str]:
-    """A string is a text, unless it stands alone or in a list of nothing but the names of text files."""
-    if isinstance(corpus, str) and not os.path.exists(corpus):  # noqa: PTH110
-        raise WordgrainError(f"{shown(corpus)}: no such file; give a path, or a list of texts")
-    if isinstance(corpus, str | os.PathLike):
-        corpus = [Path(corpus)]
-    elif isinstance(corpus, list | tuple) and all(map(_is_file_name, corpus)):
-        corpus = list(map(Path, corpus))
-    for item in corpus:
-        yield from read_texts([item], options) if isinstance(item, os.PathLike) else [item]
+SAMPLE_LINES = 1_000_000
 
 
 def _unigram_model(scored: unigram.Scored) -> dict[str, Any]:
@@ -73,7 +54,7 @@ def _check(algorithm: str, sizes: Sequence[int], special_tokens: Sequence[str], 
             f"cannot train sizes {shown(sizes)}; give at least {least}, for the bytes and special tokens"
         )
     check_size(max(sizes))
-    if isinstance(special_tokens, str) or len(set(special_tokens)) < len(special_tokens):
+    if isinstance(special_tokens, str | Mapping) or len(set(special_tokens)) < len(special_tokens):
         raise WordgrainError(f"the special tokens {shown(special_tokens)} must be a list without repeats")
     for token in special_tokens:
         # Such a token would be taken for a byte, or be decoded as other bytes.
@@ -86,7 +67,7 @@ def _check(algorithm: str, sizes: Sequence[int], special_tokens: Sequence[str], 
 
 
 def train(
-    corpus: PathLike | Iterable[PathLike],
+    corpus: Corpus,
     algorithm: str,
     sizes: Sequence[int],
     *,
@@ -99,9 +80,11 @@ def train(
 ) -> list[tuple[Vocabulary, Method]]:
     """Train a vocabulary of each size. A size counts the special tokens, which get the last ids."""
     _check(choose(algorithm, ALGORITHMS, "algorithm"), sizes, special_tokens, seed, sample_lines)
+    if algorithm != "sage" and sample_lines != SAMPLE_LINES:
+        warnings.warn(f"the number of sample lines has no effect on {algorithm}, which reads all", stacklevel=3)
     split, sampler = byte_level(prefix_space=prefix_space), sage.LineSampler(sample_lines, seed)
     pipeline = Pipeline(LibrarySteps(None, split), library_family(None, split, {}, []))
-    texts, special = _texts(corpus, options), [AddedToken(0, token) for token in special_tokens]
+    texts, special = corpus_texts(corpus, options), [AddedToken(0, token) for token in special_tokens]
     with progress("Reading the corpus", verbose):
         counts = count_pretokens(pipeline, special, sampler.passing(texts) if algorithm == "sage" else texts)
     if not counts:
