@@ -50,6 +50,8 @@ TABLE_SAVED_AS = SAVED_AS | {
     "title": lambda text: "My table of 2024\n\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n,\n\n"),
     "headers": lambda text: " " + text.partition("\n")[0].upper().replace(",", " , ") + "\n" + text.partition("\n")[2],
+    "a line of spaces": lambda text: text.replace("\n", "\n  \n", 1),
+    "a space after each comma": lambda text: text.replace(",", ", "),
     "decomposed": lambda text: unicodedata.normalize("NFD", text),
 }
 

@@ -117,7 +117,9 @@ def tiktoken_pair(name, pattern=None):
 @pytest.mark.parametrize("name", ENCODING_NAMES)
 def test_tiktoken(name, texts):
     ours, theirs = tiktoken_pair(name)
-    texts = [text.replace(">\u0338", ">") for text in texts]  # These would compose, but not after a special token.
+    texts = [
+        regex.sub(r">\p{M}*\u0338", ">", text) for text in texts
+    ]  # These would compose, but not after a special token.
     batch = ours.encode_batch(texts, parse_special=True)
     if name == "qwen":  # Its own tokenizer composes the text before tiktoken sees it.
         texts = list(map(tokenizers.normalizers.NFC().normalize_str, texts))

@@ -31,8 +31,11 @@ def without_missing(row: list[str], quotes_all: bool) -> list[str]:
     return row
 
 
-def csv_rows(path: Path, lines: Lines, delimiter: str, options: InputOptions) -> Rows:
-    """Rows in which a quotation mark that does not close properly is an error."""
+def csv_rows(path: Path, lines: Lines, delimiter: str, is_spaced: bool, options: InputOptions) -> Rows:
+    """Rows in which a quotation mark that does not close properly is an error.
+
+    `is_spaced` says that a space follows each delimiter, as people type it, and so is no part of the cell.
+    """
     taken: list[tuple[int, str]] = []
 
     def texts() -> Iterator[str]:
@@ -40,7 +43,7 @@ def csv_rows(path: Path, lines: Lines, delimiter: str, options: InputOptions) ->
             taken.append(numbered)
             yield numbered[1]
 
-    rows = csv.reader(texts(), delimiter=delimiter, strict=True)
+    rows = csv.reader(texts(), delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
     while True:
         taken.clear()
         try:

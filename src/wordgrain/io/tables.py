@@ -34,9 +34,9 @@ class Table:
     quotes_all: bool
 
 
-def _is_record(row: list[str]) -> bool:
+def _is_record(row: list[str], width: int) -> bool:
     """Empty rows are not. In a table of one column, blanks or an empty pair of quotes are a text."""
-    return filled(row) > 0 or (len(row) == 1 and (row[0] != "" or isinstance(row, QuotedRow)))
+    return filled(row) > 0 or (len(row) == width == 1 and (row[0] != "" or isinstance(row, QuotedRow)))
 
 
 def open_table(
@@ -55,8 +55,9 @@ def open_table(
     def table(delimiter: str, layout: Layout) -> Table:
         rest = itertools.chain(start[layout.skipped :], lines)
         is_strict = is_csv or delimiter != "\t"
-        rows = csv_rows(path, rest, delimiter, options) if is_strict else tab_rows(rest, layout.width)
-        records = (numbered for numbered in rows if _is_record(numbered[1]))
+        is_spaced = layout.width > 1 and all(name.startswith(" ") for name in (layout.header or ["", ""])[1:])
+        rows = csv_rows(path, rest, delimiter, is_spaced, options) if is_strict else tab_rows(rest, layout.width)
+        records = (numbered for numbered in rows if _is_record(numbered[1], layout.width))
         return Table(delimiter, layout.header, layout.columns, records, layout.quotes_all)
 
     for wanted, delimiter in itertools.product(choices, delimiters):
