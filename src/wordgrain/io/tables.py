@@ -13,7 +13,7 @@ from wordgrain.io.headers import Column, Layout, cells_of, filled, named_layout,
 from wordgrain.io.lines import numbered_lines
 from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import place
-from wordgrain.io.rows import QuotedRow, Rows, csv_rows, tab_rows, without_missing
+from wordgrain.io.rows import Lines, QuotedRow, Rows, csv_rows, tab_rows, without_missing
 from wordgrain.io.unicode import composed
 
 LINES_TO_LOOK_AT = 50
@@ -46,8 +46,25 @@ def open_table(
 
     If it may have no header, its first columns are those of the last choice. See `unnamed_layout` for `is_checked`.
     """
-    refuse_workbook(path)
     lines = numbered_lines(path, options)
+    return table_of_lines(path, lines, *choices, options=options, needs_header=needs_header, is_checked=is_checked)
+
+
+def cells_of_any(line: str) -> list[str]:
+    """The cells of one line by the delimiter that gives the most, for a look at a file that may be no table."""
+    return max((cells_of(line, delimiter) for delimiter in _DELIMITERS[::-1]), key=len)
+
+
+def table_of_lines(
+    path: Path,
+    lines: Lines,
+    *choices: Sequence[Column],
+    options: InputOptions,
+    needs_header: bool,
+    is_checked: bool = False,
+) -> Table:
+    """As `open_table`, for a file that is open already."""
+    refuse_workbook(path)
     start = list(itertools.islice(lines, LINES_TO_LOOK_AT))
     texts, is_csv = [line for _, line in start], (options.format or format_by_extension(path)) == "csv"
     delimiters = _DELIMITERS if is_csv else _DELIMITERS[::-1]
