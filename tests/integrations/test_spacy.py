@@ -49,15 +49,21 @@ def test_a_saved_pipeline_holds_its_model(tmp_path):
         assert lemmas(loaded("mi badumiok")) == ["mi", "badumi"]
 
 
+AWKWARD = {"#tag": "tag", "10:30": "time", "10:45": "later", "USD": "$", "US$": "$$", "[x]": "${x}", "a=b": '"c"'}
+
+
 @pytest.mark.parametrize("kind", [dict, lambda entries: list(entries.items())])
-def test_any_dictionary_travels(tmp_path, kind):
-    entries = {"#tag": "tag", "10:30": "time", "10:45": "later", "dollars": "$", "[x]": "x", "a=b": '"c"'}
+@pytest.mark.parametrize("entries", [AWKWARD, *({form: lemma} for form, lemma in AWKWARD.items())], ids=str)
+def test_any_dictionary_travels(tmp_path, kind, entries):
+    entries = entries | {"mice": "MINE"}
     entries |= {} if kind is dict else {"@x": "x"}  # spaCy itself takes such a key for a reference to its registry.
     nlp = spacy.blank("en")
     nlp.add_pipe("wordgrain_lemmatizer", config={"dictionary": kind(entries)})
     nlp.to_disk(tmp_path)
     rebuilt = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
-    for one in (nlp, spacy.load(tmp_path), rebuilt, pickle.loads(pickle.dumps(nlp))):
+    spacy.load(tmp_path).to_disk(tmp_path / "again")
+    from_config = spacy.util.load_model_from_config(nlp.config)
+    for one in (nlp, spacy.load(tmp_path / "again"), rebuilt, from_config, pickle.loads(pickle.dumps(nlp))):
         assert [token.lemma_ for token in one(spacy.tokens.Doc(one.vocab, list(entries)))] == list(entries.values())
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -16,6 +17,7 @@ Language = import_extra("spacy.language", "spacy").Language  # The package itsel
 
 # By form; or pairs of a form and its lemma; or the path of a table.
 Dictionary: TypeAlias = dict[str, str] | list[tuple[str, str]] | str | None
+_ESCAPED = "json:"  # starts a setting that holds one of those as JSON, which a config file cannot damage
 
 
 class Component:
@@ -29,6 +31,8 @@ class Component:
         self, model: str | None, dictionary: Dictionary, device: str | None, overwrite: bool, nlp: Any
     ) -> None:
         self._model, self._overwrite, self._nlp, self._language = model, overwrite, nlp, nlp.lang
+        if isinstance(dictionary, str) and dictionary.startswith(_ESCAPED):
+            dictionary = json.loads(dictionary.removeprefix(_ESCAPED))
         entries = dict(dictionary) if isinstance(dictionary, list) else dictionary
         self._options: dict[str, Any] = {"dictionary": entries, "device": device}
 
@@ -40,13 +44,11 @@ class Component:
     def name(self, name: str) -> None:
         """spaCy names a component once it has stored its settings, which is the only chance to see to them.
 
-        Its config file cannot hold every dictionary. One that it would damage is left to the saved model alone.
+        Its config file cannot hold every dictionary. One that it would damage is stored there escaped.
         """
         nlp, self._nlp, self._name = self._nlp, None, name
-        if nlp is not None and name in nlp.component_names:
-            settings = nlp.get_pipe_config(name)
-            if not _survives_config(settings["dictionary"]):
-                settings["dictionary"] = None
+        if nlp is not None and name in nlp.component_names and not _survives_config(own := self._options["dictionary"]):
+            nlp.get_pipe_config(name)["dictionary"] = _ESCAPED + json.dumps(own).replace("$", r"\u0024")
 
     @functools.cached_property
     def lemmatizer(self) -> "Lemmatizer":
@@ -105,9 +107,9 @@ class Component:
 
 def _survives_config(value: Any) -> bool:
     """Whether a setting comes back from a config file, where `#`, `:` and `$` have meanings of their own."""
-    config = spacy.util.Config
-    try:
-        return config().from_str(config({"one": {"value": value}}).to_str(interpolate=False))["one"]["value"] == value
+    config, settings = spacy.util.Config, {"one": {"value": value}}
+    try:  # These are the steps of `to_disk` and `spacy.load`.
+        return config().from_str(config(settings).to_str(), interpolate=False).interpolate() == settings
     except Exception:  # Its class depends on what the file's parser stumbles over.
         return False
 
