@@ -249,3 +249,19 @@ def test_skipping_many_bad_records_encodes_each_only_a_few_times(command, monkey
     )
     assert command("tokenize -v tok.json --on-error skip --format ids", "a\nb\naa\n" * 1000) == "0 1\n0 0 1\n" * 1000
     assert "skipped 1000 bad" in command.messages and "line 2999:" in command.messages and sum(encoded) < 10 * 3000
+
+
+@pytest.mark.parametrize("between", ["\n", " \r\n", "2\t\n", '2\tan "" in it\n', "2\tfine\t\n\n"])
+def test_two_plain_marks_join_no_rows(between):
+    Path("a.tsv").write_text(f'id\ttext\n1\t"Stop it\n{between}3\the is 6"\n4\tend\n')
+    texts = list(read_texts(["a.tsv"], InputOptions(field="text")))
+    assert texts == ['"Stop it', *between.split("\n")[0].split("\t")[1:2], 'he is 6"', "end"]
+    Path("own.tsv").write_text('``\t"\nsaid\tXX\n\n”\t"\n')
+    assert Lemmatizer.load("en", dictionary="own.tsv").dictionary == {"``": '"', "said": "XX", "”": '"'}
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
+def test_under_a_quoted_header_a_cell_may_look_like_rows(quoting):
+    texts = ["Results:\nName\tAge", "a\n\nb\tc\nd\te"]
+    pandas.DataFrame({"id": [1, 2], "text": texts}).to_csv("a.tsv", sep="\t", index=False, quoting=quoting)
+    assert list(read_texts(["a.tsv"], InputOptions(field="text"))) == texts

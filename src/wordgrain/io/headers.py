@@ -114,7 +114,7 @@ def unnamed_layout(
     first, names = rows[skipped] if rows[skipped:] else [], " and ".join(column[0] for column in wanted)
     is_last_named = len(first) == len(wanted) and _name(first[-1]) in wanted[-1]
     if list(map(_name, first)) in _STAND_INS or (is_last_named and _names_a_column(first, wanted)):
-        return Layout(first, list(range(len(wanted))), len(first), skipped + 1)
+        return Layout(first, list(range(len(wanted))), len(first), skipped + 1, lines[skipped].startswith('"'))
     if _names_a_column(first, wanted) and not is_checked:
         raise WordgrainError(f"{place(path, skipped + 1)}: the header must name the columns {names}; rename them")
     is_numbered = len(full) > 1 and all(len(row) > len(wanted) and (row[0] or "0").isdigit() for row in full)

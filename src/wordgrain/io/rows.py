@@ -87,10 +87,19 @@ def tab_cells(line: str, width: int) -> list[str]:
     return plain
 
 
-def tab_rows(lines: Lines, width: int) -> Rows:
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether the lines that a pair of quotation marks spans are rows as they stand. Those between may be ragged."""
+    if len(lines) == 1 or width == 1:
+        return False
+    first, *between, last = lines
+    return first.count("\t") == last.count("\t") == width - 1 and all("\t" in one or one.isspace() for one in between)
+
+
+def tab_rows(lines: Lines, width: int, quotes_all: bool) -> Rows:
     """Rows in which a cell counts as quoted only if it closes properly, and leaves its row `width` cells.
 
-    Any other quotation mark is text. So is a pair of them in two lines that are both whole rows as they stand.
+    Any other quotation mark is text. So is a pair of them in two lines that are both whole rows as they stand,
+    unless the header has shown that the file `quotes_all`.
     """
     waiting: deque[tuple[int, str]] = deque()
 
@@ -111,9 +120,7 @@ def tab_rows(lines: Lines, width: int) -> Rows:
         for has_backslashes in (False, True) if _opens_quote(line) else ():
             taken: list[tuple[int, str]] = []
             cells = _quoted_cells(itertools.chain([line], recorded(taken)), has_backslashes)
-            own = [line, *(text for _, text in taken)]
-            are_whole = bool(taken) and width > 1 and all(text.count("\t") == width - 1 for text in own)
-            if len(cells) == width and not (are_whole and not any('""' in text for text in own)):
+            if len(cells) == width and (quotes_all or not _are_rows([line, *(text for _, text in taken)], width)):
                 row = QuotedRow(cells, line)
                 break
             waiting.extendleft(reversed(taken))

@@ -71,9 +71,11 @@ def table_of_lines(
 
     def table(delimiter: str, layout: Layout) -> Table:
         rest = itertools.chain(start[layout.skipped :], lines)
-        is_strict = is_csv or delimiter != "\t"
         is_spaced = layout.width > 1 and all(name.startswith(" ") for name in (layout.header or ["", ""])[1:])
-        rows = csv_rows(path, rest, delimiter, is_spaced, options) if is_strict else tab_rows(rest, layout.width)
+        if is_csv or delimiter != "\t":
+            rows = csv_rows(path, rest, delimiter, is_spaced, options)
+        else:
+            rows = tab_rows(rest, layout.width, layout.quotes_all)
         records = (numbered for numbered in rows if _is_record(numbered[1], layout.width))
         return Table(delimiter, layout.header, layout.columns, records, layout.quotes_all)
 
