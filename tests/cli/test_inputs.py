@@ -265,3 +265,15 @@ def test_under_a_quoted_header_a_cell_may_look_like_rows(quoting):
     texts = ["Results:\nName\tAge", "a\n\nb\tc\nd\te"]
     pandas.DataFrame({"id": [1, 2], "text": texts}).to_csv("a.tsv", sep="\t", index=False, quoting=quoting)
     assert list(read_texts(["a.tsv"], InputOptions(field="text"))) == texts
+
+
+@pytest.mark.parametrize(("name", "own", "other"), [("a.csv", ";", ","), ("a.csv", "\t", ";"), ("a.tsv", ",", "\t")])
+def test_a_row_is_never_taken_for_the_header(name, own, other):
+    texts = [f"Call{other} text{other} or write", f"Mice ran{other} cats sat{other} dogs slept"]
+    rows = "".join(f"{number}{own}{text}\n" for number, text in enumerate(texts))
+    for header in (f"id{own}text", f"Calls\nid{own}text"):
+        Path(name).write_text(f"{header}\n{rows}")
+        assert list(read_texts([name], InputOptions(field="text"))) == texts
+    Path(name).write_text(f"id{own}body\n{rows}")
+    with pytest.raises(WordgrainError, match="no header row names"):
+        list(read_texts([name], InputOptions(field="text")))

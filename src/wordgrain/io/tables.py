@@ -39,6 +39,13 @@ def _is_record(row: list[str], width: int) -> bool:
     return filled(row) > 0 or (len(row) == width == 1 and (row[0] != "" or isinstance(row, QuotedRow)))
 
 
+def _is_data(lines: list[str], delimiter: str, layout: Layout) -> bool:
+    """Whether a seeming header is a row of a table that starts above it and has another delimiter."""
+    *above, line = lines[: layout.skipped]
+    others = _DELIMITERS.replace(delimiter, "")
+    return any(1 < len(cells_of(line, other)) == len(cells_of(title, other)) for title in above for other in others)
+
+
 def open_table(
     path: Path, *choices: Sequence[Column], options: InputOptions, needs_header: bool = True, is_checked: bool = False
 ) -> Table:
@@ -79,9 +86,11 @@ def table_of_lines(
         records = (numbered for numbered in rows if _is_record(numbered[1], layout.width))
         return Table(delimiter, layout.header, layout.columns, records, layout.quotes_all)
 
-    for wanted, delimiter in itertools.product(choices, delimiters):
-        if layout := named_layout(texts, wanted, delimiter):
-            return table(delimiter, layout)
+    for wanted in choices:
+        layouts = {delimiter: named_layout(texts, wanted, delimiter) for delimiter in delimiters}
+        found = [(own, layout) for own, layout in layouts.items() if layout and not _is_data(texts, own, layout)]
+        if found:
+            return table(*min(found, key=lambda pair: pair[1].skipped))
     if needs_header and start:
         missing = " and ".join(shown(column[0]) for column in choices[-1])
         raise NoHeader(f"{place(path)}: no header row names {missing}; the file starts {shown(texts[0].strip())}")
