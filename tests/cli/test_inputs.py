@@ -107,6 +107,7 @@ def test_quotation_marks_that_are_text_stay(command):
         "My own words\n\nsurface\tpos\tlemma\ngeese\tNOUN\tgoose\n",
         "inflected,lemma\ngeese,goose\n",
         "0,1\ngeese,goose\n",
+        "# comment\n# and more\ngeese,goose\n",
         "geese\tgoose\tNOUN\r",
     ],
 )
@@ -125,6 +126,10 @@ def test_headers_mean_the_same_in_a_dictionary_and_a_treebank(table):
         ("geese goose\nmice\tmouse\n", "one cell"),
         ("mice\tmouse\ngeese goose\n", "line 2"),
         ("id\tinflected\tlemma\n1\tgeese\tgoose\n", "must name the columns"),
+        ("Went go\nWere be\nmice\tmouse\n", "line 2.*one cell"),
+        ("id\tinflected\tbase\nw1\tgeese\tgoose\n", "must name the columns"),
+        ("word_id\tword\nw1\tgeese\n", "must name the columns"),
+        ("1\tgeese\tNOUN\n2\tmice\tNOUN\n", "numbers the rows"),
         ("word\tcount\ngeese\t12\n", "must name the columns"),
         ("1\tgeese\tgoose\n2\tmice\tmouse\n", "numbers the rows"),
         ("form\tlemma\na\tgeese\tgoose\n", "has 3 cells"),
@@ -138,7 +143,8 @@ def test_tables_that_would_be_misread_are_refused(table, message):
 
 
 def test_words_that_are_names_of_columns_are_no_header():
-    for pair in [("words", "word"), ("lemmata", "lemma"), ("Form", "form"), ("token", "token")]:
+    pairs = [("words", "word"), ("lemmata", "lemma"), ("Form", "form"), ("token", "token")]
+    for pair in [*pairs, ("txt", "text"), ("texts", "text"), ("wrd", "word"), ("id", "I")]:
         path = write_treebank(Path("own.tsv"), [[pair]])
         assert Lemmatizer.load("en", dictionary=path).dictionary == dict([pair])
         assert pairs_of(read_file(path, InputOptions())) == [[pair]]
@@ -277,3 +283,14 @@ def test_a_row_is_never_taken_for_the_header(name, own, other):
     Path(name).write_text(f"id{own}body\n{rows}")
     with pytest.raises(WordgrainError, match="no header row names"):
         list(read_texts([name], InputOptions(field="text")))
+
+
+def test_numerals_do_not_number_the_rows():
+    Path("own.tsv").write_text("1\tone\tNUM\n2\ttwo\tNUM\n")
+    assert Lemmatizer.load("en", dictionary="own.tsv").dictionary == {"1": "one", "2": "two"}
+
+
+def test_a_title_that_might_be_a_row_is_named():
+    Path("own.tsv").write_text("Went go\nmice\tmouse\n")
+    with pytest.warns(UserWarning, match="Went go.*left out"):
+        assert Lemmatizer.load("en", dictionary="own.tsv").dictionary == {"mice": "mouse"}

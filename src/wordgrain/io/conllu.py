@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wordgrain.errors import WordgrainError, shown
-from wordgrain.io.headers import FORM, LEMMA, Layout, cells_of, filled, named_layout, unnamed_layout
+from wordgrain.io.headers import FORM, LEMMA, Layout, cells_of, filled, named_layout, names_a_column, unnamed_layout
 from wordgrain.io.lines import numbered_lines
 from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import place
@@ -111,8 +111,7 @@ def _tsv_layout(path: Path, lines: list[str]) -> Layout:
     has_commas = len(rows) > 1 and all(map(_COMMA_ROW.fullmatch, rows[1:]))
     if has_commas or any(named_layout(rows, [FORM, LEMMA], delimiter) for delimiter in ",;"):
         raise WordgrainError(f"{place(path)}: the columns must be separated by tabs; save it so")
-    names = [cell.strip().lower() for cell in cells_of("".join(rows[:1]), "\t")]
-    if "text" in names and len(names) > 1 and names[0] != names[1]:
+    if names_a_column(cells_of("".join(rows[:1]), "\t"), [("text",)]):
         raise WordgrainError(f"{place(path, 1)}: this table has passages; name their column with --field")
     return unnamed_layout(path, lines, [FORM, LEMMA], "\t")
 

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -18,8 +19,11 @@ FORM = ("form", "word", "token", "wordform", "word_form", "word form", "surface"
 LEMMA = ("lemma", "lemma_", "lemmas")
 SEGMENTS = ("segments", "segmentation", "morphs", "morphemes")
 
+_ROW_IDS = ("id", "idx", "index")
+_NUMERAL_TAGS = ("NUM", "CD")
 _MOST_TITLES = 4
 _SHARED_LETTERS = 3
+_LIKENESS = 0.8  # `txt` and `text` have 0.86, and `norm` and `form` 0.75.
 # What pandas and R call columns that have no names.
 _STAND_INS = (["0", "1"], ["v1", "v2"], ["x1", "x2"])
 
@@ -74,12 +78,22 @@ def named_layout(lines: Sequence[str], wanted: Sequence[Column], delimiter: str)
     return None
 
 
-def _names_a_column(row: list[str], wanted: Sequence[Column]) -> bool:
-    """In a row such as `words word` the name is only a word, which shows in the like cell beside it."""
+def _are_alike(name: str, other: str) -> bool:
+    """Whether a cell may be a form of the word `name`. One such as `word_id` names another column."""
+    from difflib import SequenceMatcher
+
+    share_start = name[:_SHARED_LETTERS] == other[:_SHARED_LETTERS]
+    return "_" not in other and (share_start or SequenceMatcher(None, name, other).ratio() > _LIKENESS)
+
+
+def names_a_column(row: list[str], wanted: Sequence[Column]) -> bool:
+    """In a row such as `words word` or `txt text` the name is only a word, which shows in the like cell beside it."""
     names = [name for name in map(_name, row) if name not in ("", "_")]
-    starts = [name[:_SHARED_LETTERS] for name in names]
     known = {name for column in wanted for name in column}
-    return len(names) > 1 and any(name in known and starts.count(name[:_SHARED_LETTERS]) == 1 for name in names)
+    return len(names) > 1 and any(
+        name in known and not any(_are_alike(name, other) for other in names[:at] + names[at + 1 :])
+        for at, name in enumerate(names)
+    )
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
@@ -103,25 +117,33 @@ def unnamed_layout(
     skipped = (
         len(list(itertools.takewhile(lambda row: _is_title(row, len(wanted)), rows[:_MOST_TITLES]))) if full else 0
     )
-    for number, row in enumerate(rows[: skipped if full else _MOST_TITLES], 1):
-        if len(row) == 1 and len(words := row[0].split()) == len(wanted) and not is_checked:
-            if full and words[0][0].isupper() and words[0][0].lower() != words[-1][0].lower():
-                continue  # `My words` is a title, where `Geese goose` might be a row.
-            raise WordgrainError(
-                f"{place(path, number)}: {shown(row[0])} is one cell; put a tab between the columns, "
-                "or if it is a title, put a header row below it"
-            )
+    if not is_checked:
+        _check_titles(path, rows[: skipped if full else _MOST_TITLES], len(wanted), bool(full))
     first, names = rows[skipped] if rows[skipped:] else [], " and ".join(column[0] for column in wanted)
     is_last_named = len(first) == len(wanted) and _name(first[-1]) in wanted[-1]
-    if list(map(_name, first)) in _STAND_INS or (is_last_named and _names_a_column(first, wanted)):
+    if list(map(_name, first)) in _STAND_INS or (is_last_named and names_a_column(first, wanted)):
         return Layout(first, list(range(len(wanted))), len(first), skipped + 1, lines[skipped].startswith('"'))
-    if _names_a_column(first, wanted) and not is_checked:
+    has_ids = len(first) > len(wanted) and names_a_column(first[:2], [_ROW_IDS])
+    if (names_a_column(first, wanted) or has_ids) and not is_checked:
         raise WordgrainError(f"{place(path, skipped + 1)}: the header must name the columns {names}; rename them")
     is_numbered = len(full) > 1 and all(len(row) > len(wanted) and (row[0] or "0").isdigit() for row in full)
-    if is_numbered and not all(row[1].isdigit() for row in full):
+    if is_numbered and not all(row[1].isdigit() or row[len(wanted)].strip() in _NUMERAL_TAGS for row in full):
         raise WordgrainError(f"{place(path)}: its first column numbers the rows; add a header that names {names}")
     widths = [len(row) for row in full] or [len(wanted)]
     return Layout(None, list(range(len(wanted))), max(widths, key=widths.count), skipped)
+
+
+def _check_titles(path: Path, titles: list[list[str]], width: int, has_rows: bool) -> None:
+    """A title with a word for each column might be a row with spaces for tabs, so it never goes without a word."""
+    for number, row in enumerate(titles, 1):
+        if len(row) != 1 or len(words := row[0].split()) != width or (has_rows and words[0] == "#"):
+            continue
+        where = f"{place(path, number)}: {shown(row[0])} is one cell"
+        advice = "put a tab between the columns, or if it is a title, put a header row below it"
+        # `My words` is likely a title, and `Geese goose` a row.
+        if not (has_rows and number == 1 and words[0][0].isupper() and words[0][0].lower() != words[-1][0].lower()):
+            raise WordgrainError(f"{where}; {advice}")
+        warnings.warn(f"{where}, and is left out; {advice}", stacklevel=2)
 
 
 def _is_title(row: list[str], width: int) -> bool:
