@@ -54,6 +54,10 @@ def test_paths_are_no_texts(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("folder").mkdir()
     Path("folder/de.jsonl").write_text('{"text": "Katzen Katzen liefen"}\n')
+    Path("my data").mkdir()
+    missing = [["folder/missing"], ["my data/b.txt"], ["train.de", "train.en"], ["hi.jsnol"], ["folder", "fodler"]]
+    missing += [["folder/de.jsonl", "folder", "fodler"], ["folder", "b.txt", "fodler"], ["./fodler"]]
+    domains = [f"site{number}.org" for number in range(100)]
     base = Tokenizer.train(["Katzen"], "bpe", 258)
     for learn in (
         lambda corpus: Tokenizer.train(corpus, "bpe", 260).vocabulary_hash,
@@ -63,10 +67,15 @@ def test_paths_are_no_texts(tmp_path, monkeypatch):
         name = "folder/de.jsonl"
         for corpus in (name, Path(name), [name], (Path(name),), ["folder"], "folder", iter([name])):
             assert learn(corpus) == expected
-        for corpus in ([name, "hi.jsnol"], [name, "my notes"], ["hi.jsonl"], "hi.txt"):
+        for corpus in ([name, "hi.jsnol"], [name, "my notes"], ["hi.jsonl"], "hi.txt", *missing):
             with pytest.raises(WordgrainError, match="no such file"):
                 learn(corpus)
-        for texts in (["Open the folder", "folder", "See the file de.jsonl"], ["example.org", "node.js"]):
+        for texts in (
+            ["Open the folder", "folder", "See the file de.jsonl"],
+            ["a", "folder", "and/or"],
+            ["node.js", "is"],
+            domains,
+        ):
             assert learn(texts) != expected
     with pytest.raises(WordgrainError, match="field is for files"):
         Tokenizer.train(["Katzen"], field="body")

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.extensions import format_by_extension
 from wordgrain.io.options import InputOptions
-from wordgrain.io.paths import PathLike, extension
+from wordgrain.io.paths import PathLike
 
 _ITEMS_TO_LOOK_AT = 100
-_FILE_NAME = re.compile(r"\S{1,4000}\.[A-Za-z]\w{0,7}")
+_FILE_NAME = re.compile(r"\S{1,4000}\.[A-Za-z]\w{0,7}|(\.\.?|~)/\S+")
 
 
 class Texts(NamedTuple):
@@ -50,16 +50,12 @@ def _exists(name: str) -> bool:
 
 def _are_names(strings: list[str]) -> bool:
     """Whether strings name files. One that is mistyped must not make texts of them all."""
-    existing = list(map(_exists, strings))
+    on_disk = [_exists(string) or _exists(os.path.dirname(string)) for string in strings]  # noqa: PTH120
     look_named = [bool(_FILE_NAME.fullmatch(string)) for string in strings]
-    known = [
-        looks and format_by_extension(string) is not None for string, looks in zip(strings, look_named, strict=True)
-    ]
-    if all(map(max, existing, look_named)):
-        return any(existing) or all(known)
-    return 2 * sum(exists and bool(extension(string)) for string, exists in zip(strings, existing, strict=True)) >= len(
-        strings
-    )
+    if any(on_disk):
+        return 2 * sum(map(max, on_disk, look_named)) >= len(strings)
+    # A long list of strings such as `example.org` is a corpus, and a short one is more likely a mistake.
+    return all(look_named) and (len(strings) < _ITEMS_TO_LOOK_AT or all(map(format_by_extension, strings)))
 
 
 def corpus_texts(corpus: Corpus, options: InputOptions) -> Iterator[str]:
