@@ -143,3 +143,21 @@ def test_a_worker_is_killed_in_mid_run(command, cluster):
         killer.join()
     command(f"tokenize in -o expected {DROPOUT} --format jsonl --workers 1")
     assert killed == [True] and contents("out") == contents("expected")
+
+
+@pytest.mark.parametrize("folder", ["out", "in/out"])
+@pytest.mark.parametrize("earlier", ["nothing", "a run", "a failed run"])
+def test_a_file_of_the_users_is_never_replaced(command, folder, earlier):
+    Path(folder).mkdir(parents=True)
+    Path("in").mkdir(exist_ok=True)
+    line, output = f"lemmatize in -o {folder}", Path(folder, "a.txt")
+    if earlier != "nothing":
+        Path("in/a.txt").write_bytes(b"cats" if earlier == "a run" else b"\xff")
+        command(line, status=int(earlier != "a run"))
+    Path("in/a.txt").write_text("dogs")
+    output.write_text("PRECIOUS")
+    for _ in range(2):
+        assert "a.txt" in command(line, status=1) and output.read_text() == "PRECIOUS"
+    output.unlink()
+    command(line)
+    assert output.read_text() == "dog\n"

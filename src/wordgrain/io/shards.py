@@ -12,7 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from wordgrain import __version__
 from wordgrain.errors import WordgrainError
@@ -109,8 +109,26 @@ def plan(job: Job, inputs: Sequence[PathLike], folder: Path, options: InputOptio
     return shards
 
 
-def _stamps(files: Sequence[Path]) -> list[list[int]]:
-    return [[file.stat().st_size, file.stat().st_mtime_ns] for file in files]
+def _stamp(file: Path) -> list[int] | None:
+    return [file.stat().st_size, file.stat().st_mtime_ns] if file.exists() else None
+
+
+def _read_receipt(path: Path) -> dict[str, Any]:
+    """A receipt that is missing or damaged lists no outputs."""
+    with suppress(OSError, ValueError):
+        if isinstance(receipt := json.loads(path.read_bytes()), dict):
+            return receipt
+    return {"outputs": []}
+
+
+def _refuse_foreign(files: Sequence[Path], receipt: dict[str, Any]) -> None:
+    """Only an empty file or an unchanged output may be replaced. A run that was killed leaves an empty receipt."""
+    for file in files if receipt else ():
+        if file.exists() and file.stat().st_size and _stamp(file) not in receipt.get("outputs", ()):
+            raise WordgrainError(
+                f"{file}: wordgrain did not write this file, or it has changed since; "
+                "remove it, or write to another folder"
+            )
 
 
 def run_shard(job: Job, shard: Shard) -> Outcome:
@@ -120,13 +138,17 @@ def run_shard(job: Job, shard: Shard) -> Outcome:
             raise WordgrainError(f"{shard.path}: no such file on this worker; use a file system that all share")
         digest = file_digest(shard.path) if shard.path.is_file() else None  # A pipe can be read only once.
         made_from = {"input_sha256": digest, "settings": shard.settings}
-        with suppress(OSError, ValueError):
-            if digest and json.loads(shard.receipt.read_bytes()) == made_from | {"outputs": _stamps(files)}:
-                return Outcome("unchanged")
-        if not any(map(Path.exists, files)):
-            write_json(shard.receipt, {})  # The output is ours even if the run ends before the receipt is filled in.
-        job.write([shard.path], shard.output, options)
-        write_json(shard.receipt, made_from | {"outputs": _stamps(files)})
+        receipt = _read_receipt(shard.receipt)
+        if digest and receipt == made_from | {"outputs": list(map(_stamp, files))}:
+            return Outcome("unchanged")
+        _refuse_foreign(files, receipt)
+        write_json(shard.receipt, {})  # The output is ours even if the run ends before the receipt is filled in.
+        finished = {}
+        try:
+            job.write([shard.path], shard.output, options)
+            finished = made_from
+        finally:
+            write_json(shard.receipt, finished | {"outputs": list(map(_stamp, files))})
         for file in files:
             discard_drafts_of(file)
     except (WordgrainError, OSError) as error:
