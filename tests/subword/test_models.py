@@ -211,3 +211,14 @@ def test_words_of_a_character_that_becomes_several():
     name, texts = hub_name("t5"), ["a \ufdfa b", "\ufdfa\ufdfa</s> ½ x", "plain"]
     ours, theirs = to_transformers(Tokenizer.load(name))(texts), transformers.AutoTokenizer.from_pretrained(name)(texts)
     assert [ours.word_ids(at) for at in range(3)] == [theirs.word_ids(at) for at in range(3)]
+
+
+def test_the_adapter_keeps_its_ids_when_the_folder_changes(tmp_path):
+    transformers.AutoTokenizer.from_pretrained(hub_name("gpt2")).save_pretrained(tmp_path)
+    tokenizer = Tokenizer.load(tmp_path)
+    pickled = pickle.dumps(tokenizer)
+    assert to_transformers(pickle.loads(pickled)).name_or_path == str(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(hub_name("roberta")).save_pretrained(tmp_path)
+    for one in (tokenizer, pickle.loads(pickled)):
+        with pytest.warns(UserWarning, match="another tokenizer"):
+            assert to_transformers(one)("Hello world")["input_ids"] == [15496, 995]

@@ -9,7 +9,7 @@ import numpy as np
 import transformers
 
 from wordgrain.errors import WordgrainError
-from wordgrain.subword.formats import huggingface, model_settings, storage
+from wordgrain.subword.formats import huggingface, locating, model_settings, storage
 from wordgrain.subword.model.added import AddedToken
 from wordgrain.subword.model.methods import Method, choose_method
 from wordgrain.subword.model.vocabulary import Vocabulary
@@ -84,9 +84,14 @@ def look_up(vocabulary: Vocabulary, method: Method, given: dict[str, Any]) -> tu
         return vocabulary, method, _by_names(vocabulary, given)
     source, revision = vocabulary.origin
     try:
+        if storage.read(locating.fetch(source, revision), storage.ReadOptions())[0].source != vocabulary.source:
+            raise WordgrainError("it now holds another tokenizer")
         theirs = transformers.AutoTokenizer.from_pretrained(source, revision=revision, trust_remote_code=False, **given)
     except Exception as error:  # Its class depends on what the folder lacks.
-        warnings.warn(f"AutoTokenizer cannot load {source} ({error}), so its settings are ours to guess", stacklevel=3)
+        warnings.warn(
+            f"AutoTokenizer cannot load this one from {source} ({error}), so its settings are ours to guess",
+            stacklevel=3,
+        )
         return vocabulary, method, _by_names(vocabulary, given)
     settings = {name: getattr(theirs, name) for name in _SETTINGS} | theirs.special_tokens_map
     is_same_format = vocabulary.format == huggingface.FORMAT
