@@ -222,3 +222,21 @@ def test_the_adapter_keeps_its_ids_when_the_folder_changes(tmp_path):
     for one in (tokenizer, pickle.loads(pickled)):
         with pytest.warns(UserWarning, match="another tokenizer"):
             assert to_transformers(one)("Hello world")["input_ids"] == [15496, 995]
+
+
+@pytest.mark.parametrize("is_on_hub", [False, True])
+def test_named_chat_templates_travel(tmp_path, monkeypatch, is_on_hub):
+    templates = {"default": "A", "tool_use": "B"}
+    source = model = tmp_path / "model"
+    transformers.AutoTokenizer.from_pretrained(hub_name("gpt2"), chat_template=templates).save_pretrained(model)
+    if is_on_hub:
+        named, source = (model / "additional_chat_templates").rename(tmp_path / "remote"), "owner/name"
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda _, name, revision: model / name)
+        monkeypatch.setattr(
+            huggingface_hub, "snapshot_download", lambda *_, **__: named.rename(model / "additional_chat_templates")
+        )
+    Tokenizer.load(source).save(tmp_path / "saved.json")
+    (loaded := Tokenizer.load(tmp_path / "saved.json")).export(tmp_path / "first")
+    Tokenizer.load(tmp_path / "first").export(tmp_path / "second")
+    for other in (to_transformers(loaded), transformers.AutoTokenizer.from_pretrained(tmp_path / "second")):
+        assert other.chat_template == templates

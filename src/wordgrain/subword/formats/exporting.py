@@ -16,7 +16,7 @@ from wordgrain.io.extensions import check_folder_name
 from wordgrain.io.writing import json_bytes, write_bytes, write_json
 from wordgrain.subword.encode.token_tables import tables_of
 from wordgrain.subword.formats import huggingface, sentencepiece_model, tiktoken_ranks
-from wordgrain.subword.formats.locating import COMPANIONS, LIBRARY_FILE, MODEL_FILE, SETTINGS_FILE
+from wordgrain.subword.formats.locating import COMPANIONS, LIBRARY_FILE, MODEL_FILE, SETTINGS_FILE, TEMPLATES_FOLDER
 from wordgrain.subword.formats.model_settings import PLAIN_SETTINGS
 from wordgrain.subword.formats.token_lists import byte_level, tokenizer_file, wordpiece_model
 from wordgrain.subword.kernels.state import ALWAYS, EACH_RUN, MISSING, SPACES, WHOLE_PRETOKEN
@@ -180,7 +180,9 @@ def export(folder: Path, vocabulary: Vocabulary, method: Method) -> None:
     check_folder_name(folder)
     ours = _earlier_export(folder)
     # Transformers would read the other companions too, and so mix two tokenizers.
-    refuse_foreign_files(folder, [LIBRARY_FILE, *(name for name in COMPANIONS if name != MODEL_FILE)], ours)
+    refuse_foreign_files(
+        folder, [LIBRARY_FILE, TEMPLATES_FOLDER, *(name for name in COMPANIONS if name != MODEL_FILE)], ours
+    )
     file, settings = json_bytes(library_file(vocabulary, method)), PLAIN_SETTINGS | vocabulary.model_settings
     with drafting_folder(folder, [LIBRARY_FILE], ours) as draft:
         write_bytes(draft / LIBRARY_FILE, file)

@@ -86,9 +86,19 @@ def read_model_settings(stored: Stored, vocabulary: Vocabulary) -> dict[str, Any
     settings |= {name: content_of(own) for name, own in stated.items() if _is_role(name)}
     if listed := [token for token in map(content_of, listed_tokens(stated)) if token in vocabulary.ids]:
         settings["extra_special_tokens"] = listed
-    if TEMPLATE_FILE in stored.beside:
-        settings["chat_template"] = stored.beside[TEMPLATE_FILE].decode()
+    if templates := _chat_templates(stored):
+        settings["chat_template"] = templates
     return {name: own for name, own in settings.items() if not _is_role(name) or own is None or own in vocabulary.ids}
+
+
+def _chat_templates(stored: Stored) -> str | list[dict[str, str]]:
+    """The templates that have files of their own, as a settings file holds them: the default alone, or all by name."""
+    templates = [
+        {"name": "default" if name == TEMPLATE_FILE else Path(name).stem, "template": data.decode()}
+        for name, data in stored.beside.items()
+        if name.endswith(".jinja")
+    ]
+    return templates[0]["template"] if [one["name"] for one in templates] == ["default"] else templates
 
 
 def _is_role(name: str) -> bool:
