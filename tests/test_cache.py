@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -100,6 +101,18 @@ def test_a_changed_file_is_read_again_and_a_private_one_stays_private(home, tmp_
         assert Tokenizer.load(path).encode("word7") == [order.index("word7")]
     kept = entries(home, "vocabulary") + entries(home, "lexicon")
     assert {path.stat().st_mode & 0o777 for path in kept} == {0o600} and len(kept) == 4
+
+
+@pytest.mark.parametrize("closed", [".", "inner", "inner/tokenizer_config.json"])
+def test_a_private_folder_or_companion_keeps_the_tables_private(home, closed):
+    with tempfile.TemporaryDirectory() as folder:  # The folders of pytest are all private.
+        (path := Path(folder, "inner/vocab.txt")).parent.mkdir()
+        path.write_text("\n".join(["[UNK]", *(f"word{number}" for number in range(5000))]))
+        path.with_name("tokenizer_config.json").write_text("{}")
+        for one in (Path(folder), *Path(folder).rglob("*")):
+            one.chmod(0o700 if one == Path(folder, closed) else 0o755)
+        Tokenizer.load(path).encode("word7")
+    assert {path.stat().st_mode & 0o777 for path in entries(home, "vocabulary") + entries(home, "lexicon")} == {0o600}
 
 
 def test_the_ceiling_drops_the_least_recently_used_and_nothing_of_the_users(home, monkeypatch):

@@ -23,7 +23,8 @@ def place(path: PathLike, line: int | None = None) -> str:
 
 def is_private(path: Path) -> bool:
     """Whether other users may be unable to read a file, so that what is made from it must be kept from them."""
-    return not (path.is_file() and path.stat().st_mode & stat.S_IROTH)
+    is_readable = path.is_file() and path.stat().st_mode & stat.S_IROTH
+    return not (is_readable and all(folder.stat().st_mode & stat.S_IXOTH for folder in real_path(path).parents))
 
 
 def uncompressed(path: PathLike) -> Path:

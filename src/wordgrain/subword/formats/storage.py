@@ -180,8 +180,9 @@ def _kept(
 def read(stored: Stored, options: ReadOptions) -> tuple[Vocabulary, Method]:
     beside = {name: hashlib.sha256(data).hexdigest() for name, data in stored.beside.items()}
     others = extension(stored.path), options, beside, stored.origin is None
+    has_private = any(map(is_private, [stored.path, *(stored.path.parent / name for name in beside)]))
     with loading(stored.path):
-        vocabulary, method = _kept(stored.data, others, lambda: _parse(stored, options), is_private(stored.path))
+        vocabulary, method = _kept(stored.data, others, lambda: _parse(stored, options), has_private)
     vocabulary.origin, vocabulary.unfetched = stored.origin if options.lowercase is None else None, stored.unfetched
     return vocabulary, method
 
