@@ -45,7 +45,10 @@ def test_a_table_is_no_list(tok, lem, table):
     for call in [*calls, lambda table: arrow.tokenize(table, tok), lambda table: arrow.lemmatize(table, lem)]:
         with pytest.raises(WordgrainError, match="pass one column"):
             call(table)
-    column = table["text"].to_pylist() if isinstance(table, pyarrow.Table) else table["text"]
+    column = table["text"]
+    assert (
+        Tokenizer.train(column, "bpe", 257).vocabulary_hash == Tokenizer.train(["cats ran"], "bpe", 257).vocabulary_hash
+    )
     assert tok.encode_batch(column).tolist() == [tok.encode("cats ran")]
     assert lem.lemmatize_texts(column) == [["cat", "run"]]
 

@@ -36,7 +36,7 @@ def as_iterable(items: Any, what: str, advice: str) -> Iterable[Any]:
     refuse_table(items, what)
     if isinstance(items, str | bytes | bytearray) or not isinstance(items, Iterable):
         raise WordgrainError(f"{shown(items)} is not a list of {what}; {advice}")
-    return items
+    return items.to_pylist() if hasattr(items, "to_pylist") else items  # Arrow's own items are no strings.
 
 
 def as_list(items: Any, what: str, advice: str) -> list[Any]:
