@@ -294,3 +294,11 @@ def test_a_title_that_might_be_a_row_is_named():
     Path("own.tsv").write_text("Went go\nmice\tmouse\n")
     with pytest.warns(UserWarning, match="Went go.*left out"):
         assert Lemmatizer.load("en", dictionary="own.tsv").dictionary == {"mice": "mouse"}
+
+
+def test_a_missing_text_of_r_has_no_lemmas(command):
+    Path("r.csv").write_text('"id","text"\n1,NA\n2,"NA"\n')
+    assert list(read_texts(["r.csv"], InputOptions())) == ["", "NA"]
+    assert command("lemmatize r.csv").splitlines()[1] == "1,NA,"
+    Path("plain.csv").write_text('id,text\n"a,b",NA\n')
+    assert list(read_texts(["plain.csv"], InputOptions())) == ["NA"]

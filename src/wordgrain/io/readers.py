@@ -15,6 +15,7 @@ from wordgrain.io.options import MAX_RECORD_BYTES, InputOptions, too_long
 from wordgrain.io.packed import Packed
 from wordgrain.io.paths import PathLike, expand, place
 from wordgrain.io.records import BATCH_CHARACTERS, Records
+from wordgrain.io.rows import without_missing
 from wordgrain.io.tables import NoHeader, Table, open_table, too_wide
 from wordgrain.progress import note_unused
 
@@ -107,7 +108,8 @@ def _cell_texts(path: Path, table: Table, options: InputOptions) -> Iterator[tup
             options.bad_record(path, number, too_wide(row, header))
         else:
             row[len(header) :] = [""] * (len(header) - len(row))
-            yield number, row[table.columns[0]], row
+            cells = without_missing(row, quotes_all=True) if table.quotes_all else row
+            yield number, cells[table.columns[0]], row
 
 
 def read_records(path: Path, options: InputOptions) -> Iterator[Records]:
