@@ -176,3 +176,9 @@ def test_a_busy_server_is_tried_again(mirror):
         with pytest.raises(WordgrainError, match=status):
             downloads.fetch("a/b", "c", name, downloads.blob_hash(b"data"))
     assert mirror["/down"] == []
+
+
+def test_a_given_dictionary_wins_over_a_saved_one(tmp_path):
+    Lemmatizer.load("en", dictionary={"Media": "old", "data": "old"}).save(tmp_path)
+    lem = Lemmatizer.load(tmp_path, dictionary={"media": "new", "Data": "new"})
+    assert lem.lemmatize(["Media", "media", "Data", "data"]) == ["new", "new", "new", "old"]

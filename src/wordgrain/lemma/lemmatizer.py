@@ -76,7 +76,7 @@ class Lemmatizer:
         engine, description = storage.read(storage.locate(source, revision), device)
         if warm:
             engine.warm_up()
-        entries = description.dictionary | given
+        entries = {form: lemma for form, lemma in description.dictionary.items() if form.lower() not in given} | given
         return cls(engine, description.conventions, Dictionary(entries) if entries else None)
 
     @classmethod
