@@ -302,3 +302,16 @@ def test_a_missing_text_of_r_has_no_lemmas(command):
     assert command("lemmatize r.csv").splitlines()[1] == "1,NA,"
     Path("plain.csv").write_text('id,text\n"a,b",NA\n')
     assert list(read_texts(["plain.csv"], InputOptions())) == ["NA"]
+
+
+def test_a_dash_is_never_a_folder(command):
+    for write in (Lemmatizer.load("en").save, Tokenizer.load("en").export):
+        with pytest.raises(WordgrainError, match="standard output"):
+            write("-")
+    Path("-").mkdir()
+    Path("in.txt").write_text("cats\n")
+    assert (
+        command("lemmatize in.txt") == command("lemmatize in.txt -o -") == command("lemmatize -", "cats\n") == "cat\n"
+    )
+    command("lemmatize - -o out", "cats\n")
+    assert Path("out").read_text() == "cat\n" and not any(Path("-").iterdir())

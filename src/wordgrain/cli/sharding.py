@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from wordgrain.cli.declaring import UsageError
 from wordgrain.io.options import InputOptions
+from wordgrain.io.paths import is_folder
 from wordgrain.progress import note_unused
 from wordgrain.threads import thread_count
 
@@ -15,24 +16,24 @@ if TYPE_CHECKING:
 
 
 def are_many(inputs: list[Path] | None) -> bool:
-    return len(inputs or []) > 1 or any(map(Path.is_dir, inputs or []))
+    return len(inputs or []) > 1 or any(map(is_folder, inputs or []))
 
 
 def destination(
     output: str | None, inputs: list[Path] | None, scheduler: str | None, workers: int | None
 ) -> tuple[Path | None, Path | None]:
     """A folder, or else a file. Many inputs go to a folder unless the name has an extension, or a file has it."""
-    if output is None and scheduler is not None:
+    if output in (None, "-") and scheduler is not None:
         raise UsageError("--scheduler needs -o DIR")
     if output == "":
         raise UsageError("-o needs the name of a file or a folder")
     path = Path(output or "-")
     is_bare = not path.suffix and not os.path.lexists(path) and path.name != "-"
-    is_named_so = path.is_dir() or str(output).endswith(("/", os.sep))
-    is_folder = scheduler is not None or is_named_so or (are_many(inputs) and is_bare)
-    if workers is not None and (scheduler is not None or not is_folder):
-        note_unused("--workers", "on a cluster" if is_folder else "without a folder of outputs")
-    return (path, None) if is_folder else (None, path if output else None)
+    is_named_so = is_folder(path) or str(output).endswith(("/", os.sep))
+    has_shards = scheduler is not None or is_named_so or (are_many(inputs) and is_bare)
+    if workers is not None and (scheduler is not None or not has_shards):
+        note_unused("--workers", "on a cluster" if has_shards else "without a folder of outputs")
+    return (path, None) if has_shards else (None, path if output else None)
 
 
 def run(

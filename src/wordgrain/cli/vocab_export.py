@@ -22,8 +22,6 @@ def run(
     from wordgrain.cli.loading import load_tokenizer
     from wordgrain.io.options import InputOptions
 
-    pass
-
     if field and fit is None:
         note_unused("--field", "without --fit")
     reader = InputOptions(input_format, field, encoding=encoding)

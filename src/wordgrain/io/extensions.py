@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from wordgrain.errors import WordgrainError
-from wordgrain.io.paths import PathLike, extension
+from wordgrain.io.paths import STANDARD_STREAM, PathLike, extension
 
 _READ = {
     **dict.fromkeys(["", ".txt", ".text", ".md"], "text"),
@@ -55,5 +55,7 @@ def check_tokenizer_name(path: PathLike) -> None:
 
 
 def check_folder_name(folder: Path) -> None:
+    if folder == STANDARD_STREAM:
+        raise WordgrainError("this writes a folder, and - means standard output; name a folder")
     if not folder.is_dir() and (_is_foreign(folder) or _WRITTEN.get(extension(folder), "text") != "text"):
         raise WordgrainError(f"{folder}: this writes a folder, and no {extension(folder)} file; choose another name")

@@ -74,12 +74,16 @@ def _existing(path: Path) -> Path:
     return path
 
 
+def is_folder(path: Path) -> bool:
+    """`-` is a standard stream even where a folder has that name."""
+    return path != STANDARD_STREAM and os.path.isdir(path)  # noqa: PTH112
+
+
 def list_files(paths: Iterable[PathLike]) -> list[Path]:
     """A folder means its files, hidden ones aside."""
     files = []
     for path in map(Path, paths):
-        is_folder = path != STANDARD_STREAM and os.path.isdir(path)  # noqa: PTH112
-        if not (own := list(_files_in(path, frozenset())) if is_folder else [_existing(path)]):
+        if not (own := list(_files_in(path, frozenset())) if is_folder(path) else [_existing(path)]):
             raise WordgrainError(f"{path}: the folder has no files")
         files += own
     return files
