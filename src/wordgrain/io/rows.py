@@ -87,9 +87,10 @@ def tab_cells(line: str, width: int) -> list[str]:
     return plain
 
 
-def _are_rows(lines: list[str], width: int) -> bool:
+def _are_rows(lines: list[str], cells: list[str]) -> bool:
     """Whether the lines that a pair of quotation marks spans are rows as they stand. Those between may be ragged."""
-    if len(lines) == 1 or width == 1:
+    width = len(cells)
+    if len(lines) == 1 or width == 1 or not any("\t" in cell and ("\n" in cell or "\r" in cell) for cell in cells):
         return False
     first, *between, last = lines
     return first.count("\t") == last.count("\t") == width - 1 and all("\t" in one or one.isspace() for one in between)
@@ -120,7 +121,7 @@ def tab_rows(lines: Lines, width: int, quotes_all: bool) -> Rows:
         for has_backslashes in (False, True) if _opens_quote(line) else ():
             taken: list[tuple[int, str]] = []
             cells = _quoted_cells(itertools.chain([line], recorded(taken)), has_backslashes)
-            if len(cells) == width and (quotes_all or not _are_rows([line, *(text for _, text in taken)], width)):
+            if len(cells) == width and (quotes_all or not _are_rows([line, *(text for _, text in taken)], cells)):
                 row = QuotedRow(cells, line)
                 break
             waiting.extendleft(reversed(taken))
