@@ -49,7 +49,9 @@ def test_it_equals_auto_tokenizer_on_real_text(name):
 def outcome(tokenizer, *texts, **options):
     try:
         result = tokenizer(*texts, **options)
-    except Exception:
+    except BaseException as error:  # The library refuses too long a stride by a panic, which is no Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         return "refused"
     rows = range(len(result.encodings))
     return dict(result), [(result[at].ids, result.word_ids(at)) for at in rows]
