@@ -1,4 +1,4 @@
-"""The bundled lemmatizers beyond plain accuracy: raw text, casing, calibration, costs, and `lemma check`."""
+"""The bundled lemmatizers beyond plain accuracy: raw text, casing, costs, and `lemma check`."""
 
 import random
 import statistics
@@ -8,14 +8,14 @@ from collections import Counter
 from pathlib import Path
 
 import harness
+from bundled import LANGUAGES, read_gold
+from lemmatizing import megabytes
 
 from wordgrain import Lemmatizer
 from wordgrain.io.options import InputOptions
+from wordgrain.io.sources import BUNDLED
 from wordgrain.lemma.tools.checking import find_suspects
-from wordgrain.lemma.tools.evaluation import Outcome, predict
 from wordgrain.lemma.treebank import read_file
-
-RAW_TEXT = {"en": "en_ewt-ud-dev", "es": "es_gsd-ud-dev"}
 
 
 def split_of(data, language, name):
@@ -49,19 +49,16 @@ def bundled_models(data):
         "Caseless, as written",
         "In lower case",
         "In capitals",
-        "Calibration error",
         "Loading, s",
+        "Size, MB",
     )
     harness.print_header("The bundled models", "Model", *columns)
-    for language in ("en", "es", "ru"):
-        lemmatizer, test, f1 = Lemmatizer.load(language), split_of(data, language, "test"), ""
-        if language in RAW_TEXT:
-            path = data / "lemma" / "conllu" / f"{RAW_TEXT[language]}.conllu.xz"
-            f1 = f"{word_f1(lemmatizer, read_file(path, InputOptions())):.3f}"
+    for language in LANGUAGES:
+        lemmatizer, test = Lemmatizer.load(language), read_gold(data, language)
+        f1 = f"{word_f1(lemmatizer, test):.3f}"
         caseless = (f"{caseless_accuracy(lemmatizer, test, recase):.2%}" for recase in (str, str.lower, str.upper))
-        error = Outcome(test, predict(lemmatizer, test)).scores()["calibration_error"]
         seconds = statistics.median(load_seconds(language) for _ in range(5))
-        harness.print_row(language, f1, *caseless, f"{error:.4f}", f"{seconds:.2f}")
+        harness.print_row(language, f1, *caseless, f"{seconds:.2f}", f"{megabytes(BUNDLED / 'models' / language):.1f}")
 
 
 def plant_errors(sentences, generator):

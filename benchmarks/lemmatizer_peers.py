@@ -149,3 +149,49 @@ class Stanza:
 
 
 SYSTEMS = {"wordgrain": Wordgrain, "simplemma": Simplemma, "udpipe": UDPipe, "spacy": Spacy, "stanza": Stanza}
+
+
+def bundled(method):
+    def load(language):
+        from wordgrain import Lemmatizer
+
+        return getattr(Lemmatizer.load(language), method)
+
+    return load
+
+
+def spacy_model(language):
+    """Its `md` model, without the parser and the entities, which lemmas and tags do not need."""
+    import spacy
+    from spacy.tokens import Doc
+
+    nlp = spacy.load(f"{language}_core_{'web' if language == 'en' else 'news'}_md", exclude=["parser", "ner", "senter"])
+    return lambda sentences: [
+        [(token.lemma_, token.pos_, str(token.morph)) for token in doc]
+        for doc in nlp.pipe(Doc(nlp.vocab, forms) for forms in sentences)
+    ]
+
+
+def pymorphy(language):
+    import pymorphy3
+
+    parse = pymorphy3.MorphAnalyzer(lang={"ru": "ru"}[language]).parse
+    return lambda sentences: [[parse(form)[0].normal_form for form in forms] for forms in sentences]
+
+
+def hanta(language):
+    from HanTa import HanoverTagger
+
+    tagger = HanoverTagger.HanoverTagger({"de": "morphmodel_ger.pgz", "en": "morphmodel_en.pgz"}[language])
+    return lambda sentences: [[lemma for _, lemma, _ in tagger.tag_sent(forms)] for forms in sentences]
+
+
+# Systems with their own models. Each gives for a language a function from sentences to lemmas, or to lemmas with tags.
+READY_MADE = {
+    "wordgrain": bundled("lemmatize_batch"),
+    "wordgrain with tags": bundled("analyze_batch"),
+    "simplemma": lambda language: Simplemma.load(language, None),
+    "spacy": spacy_model,
+    "pymorphy3": pymorphy,
+    "hanta": hanta,
+}

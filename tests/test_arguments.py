@@ -143,7 +143,7 @@ def test_a_word_of_endless_marks_is_never_normalized(monkeypatch):
         (Tokenizer.load, "EN", "did you mean en"),
         (Lemmatizer.load, "EN", "did you mean en"),
         (Lemmatizer.load, "fi_tdt", "lemma install fi_tdt"),
-        (Lemmatizer.load, "FI", "lemma install fi"),
+        (Lemmatizer.load, "HU", "lemma install hu"),
         (Lemmatizer.load, "modles", "did you mean models"),
     ],
 )

@@ -6,19 +6,30 @@ from typing import TYPE_CHECKING, Any
 from wordgrain.errors import WordgrainError
 
 if TYPE_CHECKING:
-    from wordgrain.lemma.lemmatizer import Lemmatizer, Word
+    from wordgrain.lemma.lemmatizer import Analysis, Lemmatizer, Word
     from wordgrain.lemma.schemes import apply_script, edit_script
     from wordgrain.subword.batch import Batch
     from wordgrain.subword.tokenizer import Tokenizer
 
 __version__ = "0.2.0"
-__all__ = ["Batch", "Lemmatizer", "Tokenizer", "Word", "WordgrainError", "apply_script", "edit_script", "unpickle"]
+__all__ = [
+    "Analysis",
+    "Batch",
+    "Lemmatizer",
+    "Tokenizer",
+    "Word",
+    "WordgrainError",
+    "apply_script",
+    "edit_script",
+    "unpickle",
+]
 
 # Imported on first use, so that `import wordgrain` and `--help` do not wait for NumPy.
 _HOMES = {
     "Batch": "wordgrain.subword.batch",
     "Tokenizer": "wordgrain.subword.tokenizer",
     "Lemmatizer": "wordgrain.lemma.lemmatizer",
+    "Analysis": "wordgrain.lemma.lemmatizer",
     "Word": "wordgrain.lemma.lemmatizer",
     "apply_script": "wordgrain.lemma.schemes",
     "edit_script": "wordgrain.lemma.schemes",

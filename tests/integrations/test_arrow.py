@@ -131,3 +131,9 @@ def test_other_formats_to_parquet(command, monkeypatch):
 def test_values_that_json_lacks(command):
     pq.write_table(pa.table({"text": [""], "x": [[float("nan"), 1.5]], "raw": [b"\xff"]}), "in.parquet")
     assert command("tokenize in.parquet --format jsonl") == '{"text": "", "x": [null, 1.5], "raw": "/w==", "ids": []}\n'
+
+
+def test_analyzing_a_column():
+    wanted = [{"lemmas": ["mouse", "."], "upos": ["NOUN", "PUNCT"], "feats": ["Number=Plur", ""]}, None]
+    for column in (pa.array(["mice.", None]), pa.chunked_array([[["mice", "."], None]])):
+        assert arrow.analyze(column, Lemmatizer.load("en")).to_pylist() == wanted

@@ -16,7 +16,7 @@ def text_and_tags(result):
 
 def test_results_show_in_colour_and_text_stays_text(tmp_path):
     assert text_and_tags(Tokenizer.load("en").segment(MARKUP)) == MARKUP
-    shown = text_and_tags(Lemmatizer.load("en", dictionary={"cats": MARKUP}).annotate("cats <b> ran"))
-    assert shown == f"cats{MARKUP}<<bb>>ranrun"
+    shown = text_and_tags(Lemmatizer.load("en", dictionary={"cats": MARKUP}).annotate("cats <p> ran"))
+    assert shown == f"cats{MARKUP}<<pp>>ranrun"
     (tmp_path / "corpus.txt").write_text("Cats ran.")
     assert MARKUP in text_and_tags(benchmark({MARKUP: Tokenizer.load("en")}, corpus=tmp_path / "corpus.txt"))

@@ -84,3 +84,16 @@ def test_the_model_is_that_of_the_pipelines_language(mirror):
     for code, message in [("eu", "lemma install eu"), ("xx", "language is xx")]:
         with pytest.raises(WordgrainError, match=message):
             pipelines[code]("etxeak")
+
+
+def test_tags_fill_only_what_is_empty_and_are_scored():
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe("wordgrain_lemmatizer")
+    doc = spacy.tokens.Doc(nlp.vocab, ["I", "saw", "mice"])
+    doc[1].pos_ = "NOUN"
+    doc[1].set_morph("Own=Yes")
+    tags = [(token.lemma_, token.pos_, str(token.morph)) for token in component(doc)]
+    assert tags[1:] == [("saw", "NOUN", "Own=Yes"), ("mouse", "NOUN", "Number=Plur")]
+    gold = {"lemmas": ["the", "mice"], "pos": ["DET", "NOUN"], "morphs": ["Own=Yes", "Number=Plur"]}
+    scores = nlp.evaluate([spacy.training.Example.from_dict(nlp.make_doc("the mice"), gold)])
+    assert [scores[f"{name}_acc"] for name in ("lemma", "pos", "morph")] == pytest.approx([0.5, 1, 0.5])

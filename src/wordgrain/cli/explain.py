@@ -45,25 +45,27 @@ def run(
     pattern: options.Pattern = None,
     revision: options.Revision = None,
 ) -> None:
-    """Show each word's lemma, its edit script, and its pieces under every method."""
+    """Show each word's lemma, its tags, its edit script, and its pieces under every method."""
     from wordgrain import Lemmatizer, Tokenizer, edit_script
     from wordgrain.display.terminal import new_table, plain, show
 
     tokenizer = Tokenizer.load(vocab, pattern=pattern, revision=revision)
-    words = Lemmatizer.load(model, dictionary=dictionary, warm=False).annotate(text)
+    lemmatizer = Lemmatizer.load(model, dictionary=dictionary, warm=False)
+    words = lemmatizer.annotate(text)
     methods = sorted(tokenizer.methods, key=lambda method: method != tokenizer.method)
     spans = [(word.start, word.end) for word in words]
     pieces = {method: _pieces_by_word(tokenizer.with_method(method), text, spans) for method in methods}
-    table = new_table("Word", "Lemma", "Script", "Pieces", "Methods")
+    table = new_table("Word", "Lemma", *["Tags"] * lemmatizer.has_tags, "Script", "Pieces", "Methods")
     for index, word in enumerate(words):
         groups: dict[tuple[str, ...], list[str]] = {}
         for method in methods:
             groups.setdefault(pieces[method][index], []).append(method)
         lemma = plain(word.lemma, "green" if word.lemma != word.form else "")
-        first = [plain(word.form, "bold"), lemma, plain(edit_script(word.form, word.lemma, scheme), "yellow")]
+        tags = [plain(f"{word.upos} {word.feats}".replace("|", " ").strip())] * lemmatizer.has_tags
+        first = [plain(word.form, "bold"), lemma, *tags, plain(edit_script(word.form, word.lemma, scheme), "yellow")]
         for segmentation, agreeing in groups.items():
             table.add_row(
                 *first, _coloured(segmentation), plain("all" if len(groups) == 1 else ", ".join(agreeing), "dim")
             )
-            first = [plain("")] * 3
+            first = [plain("")] * len(first)
     show(table, plain(f"Methods: {methods[0]} (the vocabulary's own), {', '.join(methods[1:])}", "dim"))

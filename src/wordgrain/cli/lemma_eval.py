@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from wordgrain.lemma.tools.evaluation import Predictions
 
 _SUBSETS = {"word": "Words", "inv": "  seen in training", "oov": "  unseen", "sentence": "Sentences"}
+_TAGGED = {"content_accuracy": "Content words", "upos_accuracy": "Parts of speech", "feats_accuracy": "Features"}
 
 
 def _system(source: str, reader: "InputOptions", **settings: Any) -> Callable[[list["Sentence"]], "Predictions"]:
@@ -47,6 +48,9 @@ def _tables(name: str, scores: dict[str, Any]) -> Iterator["Table"]:
             if other and key in ("word", "sentence"):
                 row += [f"{other[f'{key}_accuracy']:.2%}", f"{other[f'mcnemar_{key}s']['p_value']:.3g}"]
             table.add_row(*row)
+    for key, label in _TAGGED.items():
+        if scores[key] is not None:
+            table.add_row(label, "", f"{scores[key]:.2%}")
     yield table
     if scores["errors"]:
         table = new_table("Form", "Gold", "Predicted", "Count", title="Commonest errors", numbers_from=3)

@@ -14,9 +14,6 @@ def run(
     from wordgrain.lemma.tools.installing import install
 
     entry = find_treebank(name)
-    scores = install(entry, output)
+    report = install(entry, output)
     usage = output or (entry.language if installed_name(entry.language) == entry.name else entry.name)
-    print_text(
-        f"{entry.name}: lemma accuracy {scores['word_accuracy']:.2%} on the test split of UD {entry.title}\n"
-        f"Licence: {entry.licence_address}\nUse it with: -m {usage}\n"
-    )
+    print_text(f"{report}\nUse it with: -m {usage}\n")

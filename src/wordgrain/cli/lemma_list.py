@@ -10,10 +10,10 @@ def run(format: options.RowFormat = None) -> None:
         if name not in catalogue():
             return ""
         entry = catalogue()[name]
-        return entry.title + f" (the choice for {entry.language})" * (find_treebank(entry.language) == entry)
+        return entry.title + f" (the choice for {entry.language})" * entry.is_default
 
     own = installed()
-    rows = [(name, "bundled", find_treebank(name).title.partition("-")[0]) for name in bundled()]
+    rows = [(name, "bundled", find_treebank(name).language_name) for name in bundled()]
     rows += [(name, "installed", title(name)) for name in own]
     rows += [(name, "available", title(name)) for name in catalogue() if name not in own]
     write_rows(None, row_format(None, format), ["name", "state", "source"], rows)

@@ -12,6 +12,7 @@ def run(
         Literal["text", "tsv", "csv", "conllu", "jsonl", "parquet"] | None,
         Option(help="By default that of the output's extension, or of the input."),
     ] = None,
+    tags: Annotated[bool, Option("--tags", help="Add each word's part of speech and features.")] = False,
     dictionary: options.DictionaryFile = None,
     output: options.Destination = None,
     device: options.Device = None,
@@ -21,7 +22,7 @@ def run(
     scheduler: options.Scheduler = None,
     workers: options.Workers = None,
 ) -> None:
-    """Give each word its lemma. In CoNLL-U, only the LEMMA column changes."""
+    """Give each word its lemma. In CoNLL-U, only the LEMMA column changes, and with --tags empty UPOS and FEATS."""
     from wordgrain import Lemmatizer
     from wordgrain.cli import sharding
     from wordgrain.io.digests import file_digest
@@ -36,9 +37,14 @@ def run(
     kind, paths = output_format(file, format, FORMATS), [] if folder else expand(files)
     source = locate(model, revision)
     lemmatizer = Lemmatizer.load(source, dictionary=dictionary, device=device, encoding=reader.encoding, warm=False)
-    job = Lemmatizing(lemmatizer, kind)
+    job = Lemmatizing(lemmatizer, kind, with_tags=tags)
     if folder is not None:
-        identity = [kind, lemmatizer.dictionary, *map(file_digest, sorted(filter(Path.is_file, source.iterdir())))]
+        identity = [
+            kind,
+            tags,
+            lemmatizer.dictionary,
+            *map(file_digest, sorted(filter(Path.is_file, source.iterdir()))),
+        ]
         workers = workers or (None if lemmatizer.engine == "fast" else 1)  # A transformer takes all cores itself.
         sharding.run(job, files, folder, reader, identity, scheduler, workers)
         return

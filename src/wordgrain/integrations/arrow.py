@@ -67,3 +67,17 @@ def lemmatize(column: Any, lemmatizer: Lemmatizer) -> Any:
         return word_column(rows, nulls_of(array))
 
     return _by_chunks(column, convert)
+
+
+def analyze(column: Any, lemmatizer: Lemmatizer) -> Any:
+    """As `lemmatize`, but each row is a struct of three lists: `lemmas`, `upos` and `feats`."""
+
+    def convert(array: Any, _: int) -> Any:
+        if isinstance(array.type, _LIST_TYPES):
+            rows = lemmatizer.analyze_batch([words or [] for words in array.to_pylist()])
+        else:
+            rows = lemmatizer.analyze_texts(texts_of(array))
+        fields = [pa.array([[word[at] for word in row] for row in rows], pa.list_(pa.string())) for at in range(3)]
+        return pa.StructArray.from_arrays(fields, ["lemmas", "upos", "feats"], mask=array.is_null())
+
+    return _by_chunks(column, convert)

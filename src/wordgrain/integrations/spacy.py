@@ -21,7 +21,10 @@ _ESCAPED = "json:"  # starts a setting that holds one of those as JSON, which a 
 
 
 class Component:
-    """Sets each token's lemma. It uses the sentences that the pipeline has found, or else ends them at `.!?`."""
+    """Sets each token's lemma, and its part of speech and features where they are empty.
+
+    It uses the parts of speech and the sentences that the pipeline has found, or else ends sentences at `.!?`.
+    """
 
     _name = "wordgrain_lemmatizer"
     _nlp: Any = None  # only until the pipeline has named the component
@@ -77,10 +80,41 @@ class Component:
         strings = docs[0].vocab.strings
         spell, number = functools.cache(strings.__getitem__), functools.cache(strings.add)
         sentences = [sentence for doc in docs for sentence in _sentences(doc)]
-        lemmas = self.lemmatizer.lemmatize_batch([[spell(token.orth) for token in tokens] for tokens in sentences])
-        for token, lemma in zip(*map(itertools.chain.from_iterable, (sentences, lemmas)), strict=True):
+        words = [[spell(token.orth) for token in tokens] for tokens in sentences]
+        tokens = list(itertools.chain.from_iterable(sentences))
+        if self.lemmatizer.has_tags:
+            lemmas = self._tag(sentences, words, docs)
+        else:
+            lemmas = list(itertools.chain.from_iterable(self.lemmatizer.lemmatize_batch(words)))
+        for token, lemma in zip(tokens, lemmas, strict=True):
             if self._overwrite or not token.lemma:
                 token.lemma = number(lemma)
+
+    def _tag(self, sentences: list[list[Any]], words: list[list[str]], docs: list[Any]) -> list[str]:
+        """Set the parts of speech and the features that are empty, and return the lemmas."""
+        from wordgrain.lemma.tags import UPOS
+
+        numbers = {upos: int(spacy.parts_of_speech.IDS[upos]) for upos in UPOS}
+        names, given = {number: upos for upos, number in numbers.items()}, None
+        if any(doc.has_annotation("POS") for doc in docs):
+            given = [[names.get(token.pos) for token in tokens] for tokens in sentences]
+        guesses, tags = self.lemmatizer.tag(words, given)
+        morphs = functools.cache(functools.partial(spacy.tokens.MorphAnalysis, docs[0].vocab))
+        for token, (upos, features) in zip(itertools.chain.from_iterable(sentences), tags, strict=True):
+            if not token.pos:
+                token.pos = spacy.parts_of_speech.SPACE if token.is_space else numbers[str(upos)]
+            if not token.has_morph() and not token.is_space:
+                token.morph = morphs(features)
+        return guesses.lemmas
+
+    def score(self, examples: Iterable[Any], **settings: Any) -> dict[str, Any]:
+        """The scores that `nlp.evaluate` reports, under the names that spaCy's own components use."""
+        listed, score = list(examples), spacy.scorer.Scorer.score_token_attr
+        scores = score(listed, "lemma", **settings)
+        if self.lemmatizer.has_tags:
+            scores |= score(listed, "pos", **settings)
+            scores |= score(listed, "morph", getter=lambda token, _: token.morph.key, **settings)
+        return scores
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         self.lemmatizer.save(path)
@@ -133,7 +167,8 @@ def _sentences(doc: Any) -> Iterator[list[Any]]:
 
 @Language.factory(  # type: ignore[untyped-decorator]
     "wordgrain_lemmatizer",
-    assigns=["token.lemma"],
+    assigns=["token.lemma", "token.pos", "token.morph"],
+    default_score_weights={"lemma_acc": 1.0, "pos_acc": None, "morph_acc": None},
     default_config={"model": None, "dictionary": None, "device": None, "overwrite": True},
 )
 def make_lemmatizer(

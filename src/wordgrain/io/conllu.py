@@ -1,6 +1,7 @@
 """Files with one word a row: CoNLL-U, and TSV with the form and then the lemma."""
 
 import itertools
+import operator
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from wordgrain.io.tables import too_wide
 
 MAX_SENTENCE_LINES = 1_000_000
 _CONLLU = Layout(None, [1, 2], 10, 0)
+_TAG_COLUMNS = 3, 5  # UPOS and FEATS
+_TAGS_OF = operator.itemgetter(*_TAG_COLUMNS)
 _PASSAGE_START = 500  # characters of a cell that are enough to tell a passage
 _SPACED_ROW = re.compile(r"[^\W\d]\S* +[^\W\d]\S*")
 _LINES_TO_HEADER = 5
@@ -36,6 +39,13 @@ class Sentence:
     forms: list[str] = field(default_factory=list)
     lemmas: list[str | None] = field(default_factory=list)  # None where a word is unlabelled
     contractions: list[tuple[str, int, int]] = field(default_factory=list)  # as written, first word, past the last
+    given_tags: list[tuple[str, str]] = field(default_factory=list)  # of a sentence that is not from a file
+
+    def tags(self) -> list[tuple[str, str]]:
+        """Each word's columns UPOS and FEATS, with `_` where there are none."""
+        if self.format != "conllu":
+            return self.given_tags or [("_", "_")] * len(self.forms)
+        return [_TAGS_OF(self.lines[index].split("\t")) for index in self.word_lines]
 
     def add_word(self, form: str, lemma: str) -> None:
         self.word_lines.append(len(self.lines))
@@ -47,15 +57,17 @@ class Sentence:
         stated = (line.partition("=")[2].strip() for line in self.lines if line.startswith("# text ="))
         return (self.format == "conllu" and next(stated, None)) or " ".join(self.forms)
 
-    def with_lemmas(self, lemmas: Sequence[str]) -> str:
-        """The sentence's lines with nothing changed but the lemmas."""
+    def with_lemmas(self, lemmas: Sequence[str], tags: Sequence[tuple[str, str]] = ()) -> str:
+        """The sentence's lines with nothing changed but the lemmas. In CoNLL-U, `tags` fill empty UPOS and FEATS."""
         lines = self.lines.copy()
-        for index, lemma in zip(self.word_lines, lemmas, strict=True):
+        for word, (index, lemma) in enumerate(zip(self.word_lines, lemmas, strict=True)):
             row = lines[index].rstrip("\r\n")
             cells, column = row.split("\t"), self.layout.columns[1]
             is_quoted = self.format == "tsv" and isinstance(tab_cells(row, self.layout.width), QuotedRow)
             cells += [""] * (column + 1 - len(cells))
             cells[column] = '"{}"'.format(lemma.replace('"', '""')) if is_quoted else lemma
+            for at, tag in zip(_TAG_COLUMNS, tags[word], strict=True) if tags else ():
+                cells[at] = tag if cells[at] in ("", "_") else cells[at]
             lines[index] = "\t".join(cells) + lines[index][len(row) :]
         return "".join(lines)
 

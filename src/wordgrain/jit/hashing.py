@@ -1,8 +1,8 @@
 """Hashes and seeded random numbers for kernels."""
 
 from wordgrain.jit.dialect import inline, kernel
-from wordgrain.jit.machine import fold_product, load_word, shift_right
-from wordgrain.jit.memory import Bytes
+from wordgrain.jit.machine import fold_product, load_word, shift_right, times
+from wordgrain.jit.memory import U32, Bytes
 
 # Digits of pi and of the golden ratio: any odd numbers with well-spread bits would do.
 SALT = 0x243F6A8885A308D3
@@ -49,3 +49,20 @@ def same_bytes(left: Bytes, left_start: int, right: Bytes, right_start: int, cou
 def uniform(seed: int, draw: int) -> float:
     """The `draw`-th number of the seed's sequence, in [0, 1)."""
     return shift_right(mix(draw, seed), 11) * 2.0**-53
+
+
+EMPTY_HASH = SALT
+
+
+@inline
+def extend_hash(code: int, point: int) -> int:
+    return times(code ^ code >> 29 ^ point, SPREAD)
+
+
+@inline
+def hash_text(text: U32) -> int:
+    """A hash of code points that can be extended one at a time. Saved models depend on it."""
+    code = EMPTY_HASH
+    for index in range(len(text)):
+        code = extend_hash(code, text[index])
+    return code

@@ -19,6 +19,9 @@ _METH_FASTCALL = 0x80
 _LOCK = threading.RLock()
 # Machine code lives as long as its engine, and a function must not outlive its definition.
 _OWNERS: list[Any] = []
+ctypes.pythonapi.Py_IncRef(
+    ctypes.py_object(_OWNERS)
+)  # Python frees modules in any order as it exits, but now never this.
 
 
 class _MethodDefinition(ctypes.Structure):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
 I8: TypeAlias = NDArray[np.int8]
+I16: TypeAlias = NDArray[np.int16]
 U16: TypeAlias = NDArray[np.uint16]
 U32: TypeAlias = NDArray[np.uint32]
 I32: TypeAlias = NDArray[np.int32]

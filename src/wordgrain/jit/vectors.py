@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from wordgrain.jit.dialect import inline, operation
 from wordgrain.jit.machine import NOTHING
-from wordgrain.jit.memory import F32, AnySpan
+from wordgrain.jit.memory import F32, I16, AnySpan
 
 if TYPE_CHECKING:
     from wordgrain.jit.compiler.emitter import Emitter
 
 WIDTH = 32
+_LARGEST_SHORT = 32767.0
 
 
 def _read_row(code: Emitter, table: Any, at: Any) -> Any:
@@ -37,7 +38,37 @@ def dot(code: Emitter, left: Any, left_at: Any, right: Any, right_at: Any) -> An
     return code.fpext(code.extract_element(terms, code.half(0)), code.double)
 
 
+@operation(NOTHING, F32, int, F32, int, F32, int)
+def add_block(code: Emitter, target: Any, to: Any, table: Any, at: Any, factors: Any, start: Any) -> None:
+    """Add WIDTH rows of a table to a row of the target, each times its own factor. Four sums run side by side."""
+    sums: list[Any] = []
+    for index in range(WIDTH):
+        row = _read_row(code, table, code.add(at, at.type(index * WIDTH)))
+        factor = code.read(factors, code.add(start, start.type(index)), code.single)
+        term = code.fmul(row, code.splat(factor, row.type))
+        sums.append(term if index < 4 else code.fadd(sums[-4], term))
+    summed = code.fadd(code.fadd(sums[-4], sums[-3]), code.fadd(sums[-2], sums[-1]))
+    code.write(target, to, code.fadd(_read_row(code, target, to), summed))
+
+
+@operation(NOTHING, I16, int, F32, int, float)
+def narrow_row(code: Emitter, target: Any, to: Any, source: Any, at: Any, factor: Any) -> None:
+    """target[to:to + WIDTH] = factor * source[at:at + WIDTH], cut off at the limits of the target's type."""
+    row = _read_row(code, source, at)
+    row = code.fmul(row, code.splat(code.fptrunc(factor, code.single), row.type))
+    for comparison, limit in (("<", _LARGEST_SHORT), (">", -_LARGEST_SHORT)):
+        limits = code.splat(code.single(limit), row.type)
+        row = code.select(code.fcmp_ordered(comparison, row, limits), row, limits)
+    code.write(target, to, code.fptosi(row, code.vector(code.element_of(target), WIDTH)))
+
+
 @inline
-def clear_row(vectors: F32, at: int) -> None:
-    for lane in range(WIDTH):
-        vectors[at + lane] = 0.0
+def clear(vector: F32) -> None:
+    for lane in range(len(vector)):
+        vector[lane] = 0.0
+
+
+@inline
+def rectify(vector: F32) -> None:
+    for lane in range(len(vector)):
+        vector[lane] = vector[lane] if vector[lane] > 0 else 0.0

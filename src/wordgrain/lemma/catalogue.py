@@ -11,29 +11,32 @@ from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.paths import PathLike
 from wordgrain.io.sources import BUNDLED
 
-# The data of the SIGMORPHON 2019 shared task (McCarthy et al.), which comes from Universal Dependencies.
-REPOSITORY, COMMIT = "sigmorphon/2019", "8e6abdb405492cf2f92ad93adbe37e9a2d3afc2d"
-SPLITS = ("train", "dev", "test")
-# Where a language has several treebanks: a large one of general text, with real lemmas.
-_PREFERRED = """ar_padt cs_pdt de_gsd en_ewt es_ancora fi_tdt fr_gsd gl_ctg grc_proiel it_isdt ja_gsd ko_kaist
-kpv_lattice la_proiel nl_alpino no_bokmaal pl_lfg pt_bosque ro_rrt ru_syntagrus sl_ssj sv_talbanken tr_imst zh_gsd"""
-
 
 class Entry(NamedTuple):
+    """A treebank of Universal Dependencies at one commit."""
+
     name: str
-    title: str
-    blobs: list[str]  # the git hashes of SPLITS
+    language_name: str
+    is_default: bool  # for its language
+    repository: str
+    commit: str
+    licence: str
+    licence_file: str
+    train_words: int
+    caveat: str
+    files: dict[str, dict[str, str]]  # for train, dev and test: the git hash of each file, by its path
 
     @property
     def language(self) -> str:
         return self.name.partition("_")[0]
 
     @property
-    def licence_address(self) -> str:
-        return f"https://github.com/UniversalDependencies/UD_{self.title}/blob/master/LICENSE.txt"
+    def title(self) -> str:
+        return self.repository.rpartition("/")[2].removeprefix("UD_")
 
-    def path(self, split: str) -> str:
-        return f"task2/UD_{self.title}/{self.name}-um-{split}.conllu"
+    @property
+    def licence_address(self) -> str:
+        return f"https://github.com/{self.repository}/blob/{self.commit}/{self.licence_file}"
 
 
 @functools.cache
@@ -44,14 +47,16 @@ def catalogue() -> dict[str, Entry]:
 
 def _of_language(code: str, names: list[str]) -> str | None:
     own = [name for name in names if name.partition("_")[0] == code]
-    return max(own, key=lambda name: name in _PREFERRED.split(), default=None)
+    return max(own, key=lambda name: name in catalogue() and catalogue()[name].is_default, default=None)
 
 
 def find_treebank(name: str) -> Entry:
     """Find a treebank by its name, or the preferred one of a language by that language's code."""
     found = name if name in catalogue() else _of_language(name, list(catalogue()))
     if found is None:
-        raise WordgrainError(f"no treebank or language is named {shown(name)}; see wordgrain lemma list")
+        others = [entry.name for entry in catalogue().values() if entry.language == name.partition("_")[0]]
+        advice = f"its language has {', '.join(others)}" if others else "see wordgrain lemma list, or use lemma train"
+        raise WordgrainError(f"no current treebank or language is named {shown(name)}; {advice}")
     return catalogue()[found]
 
 
@@ -72,7 +77,7 @@ def installed() -> list[str]:
 
 
 def installed_name(source: PathLike) -> PathLike:
-    """A language's code stands for its installed treebank, unless a model has that very name."""
+    """A language's code stands for its installed treebank, unless a model has that very name, as the bundled do."""
     if not isinstance(source, str) or source in bundled() + installed():
         return source
     name = _of_language(source, installed())

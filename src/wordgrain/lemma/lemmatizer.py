@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import wordgrain
 from wordgrain.errors import WordgrainError, shown
@@ -13,15 +13,20 @@ from wordgrain.io.paths import PathLike
 from wordgrain.lemma import storage
 from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.dictionary import Dictionary
-from wordgrain.lemma.ranking import Engine, Guesses, NotWords, Ranking
+from wordgrain.lemma.ranking import Engine, Given, Guesses, NotWords, Ranking, Tagged
+from wordgrain.lemma.tags import tag_number
 from wordgrain.lemma.text.splitting import Splitter, Token
-from wordgrain.lemma.treebank import Treebank, pairs_of, read_treebank
+from wordgrain.lemma.treebank import Treebank, labelled_of, pairs_of, read_treebank
 
 Result = TypeVar("Result")
+Upos: TypeAlias = Iterable[str | None]
 
 
 class Word(NamedTuple):
-    """`start` and `end` count code points of the text. `seen` says whether training had this form, if that is known."""
+    """`start` and `end` count code points of the text. `seen` says whether training had this form, if that is known.
+
+    `upos` and `feats` are as in `Analysis`.
+    """
 
     form: str
     lemma: str
@@ -30,6 +35,16 @@ class Word(NamedTuple):
     sentence: int
     confidence: float
     seen: bool | None
+    upos: str | None = None
+    feats: str | None = None
+
+
+class Analysis(NamedTuple):
+    """`feats` is like `Case=Nom|Number=Plur`, and empty if there are none. A model without tags gives None for both."""
+
+    lemma: str
+    upos: str | None
+    feats: str | None
 
 
 class Annotation(list[Word]):
@@ -48,11 +63,17 @@ class Lemmatizer:
     Lemmas are in NFC, except that an empty word, or one of over 100 characters, comes back as it is.
     """
 
-    def __init__(self, engine: Engine, conventions: Conventions, dictionary: Dictionary | None = None) -> None:
-        self._engine = engine
-        self._conventions = conventions
-        self._dictionary = dictionary
-        self._splitter = Splitter(conventions, engine.known_words)
+    def __init__(
+        self,
+        engine: Engine,
+        conventions: Conventions,
+        dictionary: Dictionary | None = None,
+        language: str | None = None,
+        card: str = "",
+    ) -> None:
+        self._engine, self._conventions, self._dictionary = engine, conventions, dictionary
+        self._language, self._card = language, card
+        self._splitter = Splitter(conventions, engine.known_words, engine.is_nominal)
 
     @classmethod
     def load(
@@ -77,7 +98,13 @@ class Lemmatizer:
         if warm:
             engine.warm_up()
         entries = {form: lemma for form, lemma in description.dictionary.items() if form.lower() not in given} | given
-        return cls(engine, description.conventions, Dictionary(entries) if entries else None)
+        return cls(
+            engine,
+            description.conventions,
+            Dictionary(entries) if entries else None,
+            description.language,
+            description.card,
+        )
 
     @classmethod
     def train(
@@ -89,6 +116,9 @@ class Lemmatizer:
         epochs: int | None = None,
         seed: int = 0,
         language: str | None = None,
+        lexicon: "PathLike | Iterable[PathLike] | Lemmatizer | None" = None,
+        frequencies: PathLike | None = None,
+        base: "PathLike | Lemmatizer | None" = None,
         scheme: str | None = None,
         backbone: PathLike | None = None,
         method: str | None = None,
@@ -105,6 +135,10 @@ class Lemmatizer:
     ) -> "Lemmatizer":
         """Train a `fast`, `transformer` or `hybrid` engine on treebank files, or on lists of (form, lemma) pairs.
 
+        A word may also have its part of speech, and then its features; the fast engine learns to predict both.
+        `lexicon` names tables of forms with their lemmas, or is a model that lends its own. `frequencies` is a table
+        of words with their counts, or raw text. `base` is a fast model to start from, with all that it knows.
+
         `dev` calibrates the confidence, picks a transformer's best epoch and weighs a hybrid's parts. `language`,
         a code such as `es`, picks the contractions that `annotate` splits; by default it is recognised. The same
         data and seed give the same model.
@@ -113,19 +147,34 @@ class Lemmatizer:
         from the folder `checkpoints`. A hybrid may instead reuse `tagger`, a transformer that is trained already.
         """
         from wordgrain.lemma.text.learning import learn_conventions
-        from wordgrain.lemma.training import Recipe
+        from wordgrain.lemma.training import Recipe, read_sources
 
         tuning: dict[str, Any] = {"scheme": scheme, "backbone": backbone, "method": method, "lossless": lossless}
         tuning |= {"batch_size": batch_size, "learning_rate": learning_rate, "weight_decay": weight_decay}
-        recipe = Recipe(engine, epochs, seed, tuning, device, checkpoints, tagger, verbose)
+        knowledge = {"lexicon": lexicon, "frequencies": frequencies, "base": base}
+        recipe = Recipe(engine, epochs, seed, tuning, device, checkpoints, tagger, verbose, knowledge)
         options = InputOptions(format=input_format, encoding=encoding)
         sentences = read_treebank(train, options)
         held_out = [] if dev is None else pairs_of(read_treebank(dev, options))
-        return cls(recipe.train(pairs_of(sentences), held_out), learn_conventions(sentences, language))
+        start = base if base is None or isinstance(base, Lemmatizer) else cls.load(base, warm=False)
+        dictionary, card, inherited = None, "", None
+        if start is not None:
+            dictionary, inherited, language = start._dictionary, start._conventions, language or start.language
+            card = start.card and f"Adapted to other data from the model that this card describes.\n\n{start.card}"
+        conventions, language = learn_conventions(sentences, language, inherited)
+        labelled = labelled_of(sentences)
+        del sentences  # Their lines take more memory than all that follows.
+        lent = lexicon._engine if isinstance(lexicon, Lemmatizer) else lexicon
+        sources = read_sources(lent, frequencies, start._engine if start else None, encoding)
+        return cls(recipe.train(labelled, held_out, sources), conventions, dictionary, language, card)
 
     def save(self, folder: PathLike) -> None:
         """Write the model with its dictionary. Of the files in the folder, only an earlier model's are replaced."""
-        storage.write(Path(folder), self._engine, self._conventions, self.dictionary)
+        storage.write(
+            Path(folder),
+            self._engine,
+            storage.Description(self._conventions, self.dictionary, self._language, self._card),
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return wordgrain.unpickle, ("Lemmatizer", storage.files_of(self.save), self._engine.device)
@@ -147,9 +196,61 @@ class Lemmatizer:
     def engine(self) -> str:
         return self._engine.name
 
-    def lemmatize(self, words: Iterable[str]) -> list[str]:
-        """One lemma for each word of a sentence."""
-        return self.lemmatize_batch([words])[0]
+    @property
+    def language(self) -> str | None:
+        """A code such as `de`, if it is known."""
+        return self._language
+
+    @property
+    def card(self) -> str:
+        """In Markdown, what the model was made from, with credits and licences. It is empty if there is no card."""
+        return self._card
+
+    @property
+    def has_tags(self) -> bool:
+        """Whether the model predicts parts of speech and features, and so can also be given some."""
+        return self._engine.has_tags
+
+    def lemmatize(self, words: Iterable[str], upos: Upos | None = None) -> list[str]:
+        """One lemma for each word of a sentence. `upos` gives each word's part of speech, or None to leave it open."""
+        return self.lemmatize_batch([words], None if upos is None else [upos])[0]
+
+    def analyze(self, words: Iterable[str], upos: Upos | None = None) -> list[Analysis]:
+        """As `lemmatize`, with the part of speech and the features that go with each lemma."""
+        return self.analyze_batch([words], None if upos is None else [upos])[0]
+
+    def analyze_batch(
+        self, sentences: Iterable[Iterable[str]], upos: Iterable[Upos] | None = None
+    ) -> list[list[Analysis]]:
+        listed, (guesses, tags) = self._tag(sentences, upos)
+        fields = map(tuple.__add__, zip(guesses.lemmas), tags)
+        analyses = map(tuple.__new__, itertools.repeat(Analysis), fields)  # This is twice as fast as the constructor.
+        return [list(itertools.islice(analyses, len(words))) for words in listed]
+
+    def _given(self, sentences: list[list[str]], upos: Iterable[Upos]) -> Given:
+        rows = [
+            as_list(row, "parts of speech", "give one for each word")
+            for row in as_list(upos, "rows of tags", "give one for each sentence")
+        ]
+        if list(map(len, rows)) != list(map(len, sentences)):
+            raise WordgrainError("upos has not one entry for each word; give None for a word whose tag is open")
+        tags = list(itertools.chain.from_iterable(rows))
+        if not self.has_tags and any(tag is not None for tag in tags):
+            raise WordgrainError("this model has no parts of speech; leave upos out, or train it on CoNLL-U with UPOS")
+        return list(map(tag_number, tags)) if self.has_tags else None
+
+    def _tag(self, sentences: Any, upos: Iterable[Upos] | None) -> tuple[list[list[str]], Tagged]:
+        given = None
+        if upos is not None:
+            sentences = [_as_list(words, "words") for words in _as_list(sentences, "sentences")]
+            given = self._given(sentences, upos)
+        listed, tagged = self._run(lambda lists: self._engine.tag(lists, given), sentences)
+        self._overrule(listed, tagged.guesses)
+        return listed, tagged
+
+    def tag(self, sentences: Iterable[Iterable[str]], upos: Iterable[Upos] | None = None) -> Tagged:
+        """For all the words of these sentences: what `guess` gives, and a list of their (upos, feats)."""
+        return self._tag(sentences, upos)[1]
 
     def _run(self, method: Callable[[Any], Result], sentences: Any) -> tuple[list[list[str]], Result]:
         """Lists of strings go to the engine unchecked. Anything else is converted, or refused, once it objects."""
@@ -168,7 +269,17 @@ class Lemmatizer:
             if lemma := self._dictionary.get(form):
                 yield index, lemma
 
-    def lemmatize_batch(self, sentences: Iterable[Iterable[str]]) -> list[list[str]]:
+    def _overrule(self, sentences: list[list[str]], guesses: Guesses) -> None:
+        for index, lemma in self._own_lemmas(sentences):
+            guesses.lemmas[index], guesses.confidences[index] = lemma, 1.0
+
+    def lemmatize_batch(
+        self, sentences: Iterable[Iterable[str]], upos: Iterable[Upos] | None = None
+    ) -> list[list[str]]:
+        if upos is not None:
+            listed, tagged = self._tag(sentences, upos)
+            flat = iter(tagged.guesses.lemmas)
+            return [list(itertools.islice(flat, len(words))) for words in listed]
         listed, lemmas = self._run(self._engine.lemmatize, sentences)
         if self._dictionary is None:
             return lemmas
@@ -180,8 +291,7 @@ class Lemmatizer:
     def guess(self, sentences: Iterable[Iterable[str]]) -> Guesses:
         """For all the words of these sentences: lists of their `lemmas`, `confidences` and whether they were `seen`."""
         listed, guesses = self._run(self._engine.guess, sentences)
-        for index, lemma in self._own_lemmas(listed):
-            guesses.lemmas[index], guesses.confidences[index] = lemma, 1.0
+        self._overrule(listed, guesses)
         return guesses
 
     def rank(self, sentences: Iterable[Iterable[str]]) -> list[Ranking]:
@@ -206,20 +316,31 @@ class Lemmatizer:
         """Raw text as sentences of words, as `split` cuts them, but without their spans."""
         return self._splitter.forms(_as_text(text))
 
+    def _by_texts(
+        self, method: Callable[[list[list[str]]], list[list[Result]]], texts: Iterable[str]
+    ) -> list[list[Result]]:
+        split = list(map(self.split_words, _as_list(texts, "texts")))
+        results = iter(method([words for sentences in split for words in sentences]))
+        return [list(itertools.chain.from_iterable(itertools.islice(results, len(sentences)))) for sentences in split]
+
     def lemmatize_texts(self, texts: Iterable[str]) -> list[list[str]]:
         """The lemmas of each raw text, in one list for all its sentences. It is much faster than `annotate`."""
-        split = list(map(self.split_words, _as_list(texts, "texts")))
-        lemmas = iter(self.lemmatize_batch([words for sentences in split for words in sentences]))
-        return [list(itertools.chain.from_iterable(itertools.islice(lemmas, len(sentences)))) for sentences in split]
+        return self._by_texts(self.lemmatize_batch, texts)
+
+    def analyze_texts(self, texts: Iterable[str]) -> list[list[Analysis]]:
+        """As `lemmatize_texts`, with the tags."""
+        return self._by_texts(self.analyze_batch, texts)
 
     def annotate(self, text: str) -> list[Word]:
-        """Split raw text into sentences and words, and lemmatize them. A contraction comes as its words."""
+        """Split raw text into sentences and words, and analyze them. A contraction comes as its words."""
         sentences = self.split(text)
-        guesses = self.guess([[token.form for token in sentence] for sentence in sentences])
+        guesses, tags = self.tag([[token.form for token in sentence] for sentence in sentences])
         tokens = ((number, token) for number, sentence in enumerate(sentences) for token in sentence)
         return Annotation(
-            Word(form, lemma, start, end, number, confidence, seen)
-            for (number, (form, start, end)), lemma, confidence, seen in zip(tokens, *guesses, strict=True)
+            Word(form, lemma, start, end, number, confidence, seen, *own_tags)
+            for (number, (form, start, end)), lemma, confidence, seen, own_tags in zip(
+                tokens, *guesses, tags, strict=True
+            )
         )
 
 

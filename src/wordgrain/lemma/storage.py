@@ -18,11 +18,12 @@ from wordgrain.io.writing import check_writable, write_json
 from wordgrain.lemma.catalogue import installed_name
 from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.fast.engine import FastEngine
-from wordgrain.lemma.fast.model import ARRAYS_FILE
+from wordgrain.lemma.fast.files import ARRAYS_FILE
 from wordgrain.lemma.ranking import ENGINES, Engine
 
-FORMAT, VERSIONS = "wordgrain-lemmatizer", (1, 2)
+FORMAT, VERSIONS = "wordgrain-lemmatizer", (1, 2, 3)
 DESCRIPTION_FILE = "model.json"
+CARD_FILE, CARD_START = "README.md", "# The `"
 _LIBRARY_FILE = "config.json"  # marks a folder of Transformers
 _MARKERS = DESCRIPTION_FILE, _LIBRARY_FILE
 _TAGGER_FILES = ["tagger.json", _LIBRARY_FILE, "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
@@ -32,13 +33,17 @@ _FILES_BY_ENGINE = {
     "transformer": [DESCRIPTION_FILE, *_TAGGER_FILES],
     "hybrid": [DESCRIPTION_FILE, ARRAYS_FILE, "hybrid.json", *_TAGGER_FILES],
 }
+_OPTIONAL = {"dictionary": dict, "language": str, "card": str}
 _HUB_PATTERNS = ("*.json", "*.txt", "*.model", "*.safetensors", "*.safetensors.gz")
 
 
 class Description(NamedTuple):
-    engine: str
+    """All that a model has beside its engine."""
+
     conventions: Conventions
     dictionary: dict[str, str]
+    language: str | None = None
+    card: str = ""
 
 
 def locate(source: PathLike, revision: str | None) -> Path:
@@ -65,26 +70,33 @@ def check_destination(folder: Path, engine: str) -> None:
     refuse_foreign_files(folder, _FILES_BY_ENGINE[choose(engine, ENGINES, "engine")], _earlier_model(folder))
 
 
-def write(folder: Path, engine: Engine, conventions: Conventions, dictionary: dict[str, str] | None = None) -> None:
-    """It has version 1 where that can hold it, so that older releases read it too."""
+def write(folder: Path, engine: Engine, description: Description) -> None:
+    """It has the lowest version that can hold it, so that older releases read it if they can."""
     check_folder_name(folder)
-    description = {"format": FORMAT, "version": 1, "engine": engine.name, "words": asdict(conventions)}
+    version = 3 if engine.is_extended else 2 if description.dictionary else 1
+    file = {"format": FORMAT, "version": version, "engine": engine.name, "words": asdict(description.conventions)}
+    file |= {name: value for name in _OPTIONAL if (value := getattr(description, name))}
     with drafting_folder(folder, _MARKERS, _earlier_model(folder)) as draft:
         engine.save(draft)
-        write_json(
-            draft / DESCRIPTION_FILE, description | ({"version": 2, "dictionary": dictionary} if dictionary else {})
-        )
+        write_json(draft / DESCRIPTION_FILE, file)
 
 
 def read(folder: Path, device: str | None) -> tuple[Engine, Description]:
-    description = _read_description(folder)
-    if description.engine == "fast":
+    engine, description = _read_description(folder)
+    description = description._replace(card=description.card or read_card(folder))
+    if engine == "fast":
         refuse_device(device)
         return FastEngine.load(folder), description
     from wordgrain.lemma.neural.hybrid import Hybrid
     from wordgrain.lemma.neural.tagger import Tagger
 
-    return (Hybrid if description.engine == "hybrid" else Tagger).load(folder, device), description
+    return (Hybrid if engine == "hybrid" else Tagger).load(folder, device), description
+
+
+def read_card(folder: Path) -> str:
+    """The card that a bundled or installed model has beside it. Any other README is the user's own."""
+    text = (folder / CARD_FILE).read_bytes().decode(errors="replace") if (folder / CARD_FILE).is_file() else ""
+    return text if text.startswith(CARD_START) else ""
 
 
 def files_of(save: Callable[[Path], None]) -> dict[str, bytes]:
@@ -110,17 +122,22 @@ def refuse_device(device: str | None) -> None:
         raise WordgrainError(f"the fast engine runs on the CPU, not on {shown(device)}; leave the device out")
 
 
-def _read_description(folder: Path) -> Description:
+def _read_description(folder: Path) -> tuple[str, Description]:
+    """With the name of the engine."""
     path = folder / DESCRIPTION_FILE
     if not path.is_file():
         if (folder / _LIBRARY_FILE).is_file():
-            return Description("transformer", Conventions(), {})
+            return "transformer", Description(Conventions(), {})
         raise WordgrainError(f"{folder}: not a model's folder, which has {DESCRIPTION_FILE}; make one with lemma train")
     match file := parse_json(read_bytes(path), str(path)):
         case {"format": "wordgrain-lemmatizer", "version": version} if version not in VERSIONS:
             raise WordgrainError(f"{path}: it has format version {shown(version)}, which is too new; upgrade wordgrain")
         case {"format": "wordgrain-lemmatizer", "version": _, "engine": name, "words": dict(words)} if (
-            name in ENGINES and Conventions.can_hold(words) and isinstance(file.get("dictionary", {}), dict)
+            name in ENGINES
+            and Conventions.can_hold(words)
+            and all(isinstance(file[key], kind) for key, kind in _OPTIONAL.items() if key in file)
         ):
-            return Description(name, Conventions(**words), file.get("dictionary", {}))
+            return name, Description(
+                Conventions(**words), file.get("dictionary", {}), file.get("language"), file.get("card", "")
+            )
     raise WordgrainError(f"{path}: not the description of a model; train or copy the model again")

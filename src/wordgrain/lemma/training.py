@@ -1,5 +1,6 @@
 """Training each engine, from options that are checked before any work starts."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,14 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wordgrain.errors import WordgrainError, choose
+from wordgrain.errors import WordgrainError, choose, shown
+from wordgrain.io.arguments import as_list
 from wordgrain.io.paths import PathLike
 from wordgrain.lemma import storage
 from wordgrain.lemma.fast import training as fast_training
 from wordgrain.lemma.fast.engine import FastEngine
+from wordgrain.lemma.lexicon.reading import read_frequencies, read_lexicons
 from wordgrain.lemma.ranking import ENGINES, Engine
 from wordgrain.lemma.settings import CHECKPOINT_SUFFIX, Settings
-from wordgrain.lemma.treebank import Pairs
+from wordgrain.lemma.treebank import Labelled, Pairs
 from wordgrain.progress import progress
 
 if TYPE_CHECKING:
@@ -33,6 +36,7 @@ class Recipe:
     checkpoints: PathLike | None
     tagger: PathLike | None
     verbose: bool
+    knowledge: dict[str, Any]  # the lexicon, the frequencies and the base, with None for those not given
 
     def __post_init__(self) -> None:
         choose(self.engine, ENGINES, "engine")
@@ -43,6 +47,8 @@ class Recipe:
         given = {name: value for name, value in self.tuning.items() if value is not None}
         if self.tagger is not None and self.engine != "hybrid":
             raise WordgrainError(f"the {self.engine} engine takes no tagger; leave it out, or train a hybrid")
+        if self.engine == "transformer":
+            _refuse({name: 1 for name, value in self.knowledge.items() if value is not None}, "a transformer takes no")
         if self.engine == "fast":
             _refuse(given, "the fast engine takes no")
             if self.checkpoints is not None:
@@ -54,17 +60,27 @@ class Recipe:
             _refuse(given, "a tagger that is trained already takes no")
         self._settings = Settings(**given, seed=self.seed)
 
-    def train(self, train: Sequence[Pairs], dev: Sequence[Pairs]) -> Engine:
+    def train(
+        self, train: Sequence[Sequence[Labelled]], dev: Sequence[Pairs], sources: fast_training.Sources
+    ) -> Engine:
         if self.engine == "fast":
-            return self._fast(train, dev, self.epochs)
+            return self._fast(train, dev, sources, self.epochs)
         from wordgrain.lemma.neural.hybrid import Hybrid
 
-        tagger = self._tagger(train, dev)
-        return tagger if self.engine == "transformer" else Hybrid.fit(self._fast(train, dev, None), tagger, dev)
+        tagger = self._tagger([[word[:2] for word in sentence] for sentence in train], dev)
+        return (
+            tagger if self.engine == "transformer" else Hybrid.fit(self._fast(train, dev, sources, None), tagger, dev)
+        )
 
-    def _fast(self, train: Sequence[Pairs], dev: Sequence[Pairs], epochs: int | None) -> FastEngine:
+    def _fast(
+        self,
+        train: Sequence[Sequence[Labelled]],
+        dev: Sequence[Pairs],
+        sources: fast_training.Sources,
+        epochs: int | None,
+    ) -> FastEngine:
         with progress("Training", self.verbose) as report:
-            return fast_training.train(train, dev, epochs or fast_training.EPOCHS, self.seed, report)
+            return fast_training.train(train, dev, sources, epochs, self.seed, report)
 
     def _tagger(self, train: Sequence[Pairs], dev: Sequence[Pairs]) -> "Tagger":
         from wordgrain.lemma.neural import training
@@ -74,6 +90,31 @@ class Recipe:
             return Tagger.load(storage.locate(self.tagger, None), self.device)
         checkpoints = None if self.checkpoints is None else Path(self.checkpoints)
         return training.train(train, dev, self._settings, self.device, checkpoints, self.verbose)[0]
+
+
+def read_sources(
+    lexicon: Any, frequencies: PathLike | None, base: Engine | None, encoding: str
+) -> fast_training.Sources:
+    """`lexicon` is a file, a folder, a list of those, or an engine that lends its own."""
+    sources = fast_training.Sources()
+    if base is not None:
+        if not isinstance(base, FastEngine):
+            raise WordgrainError(f"the base is a {base.name} model; only a fast one can be adapted")
+        sources.base = base.model
+    if isinstance(lexicon, FastEngine):
+        if frequencies is not None:
+            raise WordgrainError("a model lends its frequencies with its lexicon; leave yours out")
+        sources.lender = lexicon.model
+    elif lexicon is not None:
+        paths = [lexicon] if isinstance(lexicon, str | os.PathLike) else as_list(lexicon, "files", "give a path")
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise WordgrainError(
+                f"{shown(lexicon)} is not a list of files; save the lexicon as a table, and give its path"
+            )
+        sources.entries = read_lexicons(paths, encoding) if paths else sources.entries
+    if frequencies is not None:
+        sources.frequencies = read_frequencies(frequencies, encoding)
+    return sources
 
 
 def _refuse(given: dict[str, Any], reason: str) -> None:

@@ -6,88 +6,123 @@ import itertools
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from wordgrain.jit.memory import F32, I64, aligned_copy, aligned_zeros
+from wordgrain.jit.memory import F32, I32, I64, aligned_copy, aligned_zeros
 from wordgrain.jit.vectors import WIDTH
-from wordgrain.lemma.fast.kernels import running, state
-from wordgrain.lemma.fast.model import (
-    Network,
-    WordList,
-    load_arrays,
-    new_analysis,
-    save_arrays,
-)
-from wordgrain.lemma.ranking import Guesses, NotWords, Ranking
+from wordgrain.lemma.fast.files import load_model, save_model
+from wordgrain.lemma.fast.kernels import caching, choosing, running, state, tagging
+from wordgrain.lemma.fast.model import Model, Network, WordList, evidence_from, new_analysis
+from wordgrain.lemma.fast.tagger import TaggerWeights
+from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
+from wordgrain.lemma.ranking import UNTAGGED, Given, Guesses, NotWords, Ranking, Tagged
+from wordgrain.lemma.tags import NO_TAG, VERB
 
 # The cache's ceiling. When it is full, it starts afresh.
 CACHED_FORMS = 200_000
 _NFC = functools.partial(unicodedata.normalize, "NFC")
-_NO_FORMS, _NO_CHANCES = np.empty(0, np.int64), np.empty(0, np.float32)
+_NO_DETAILS = running.Details()
 _CHARACTERS_PER_LEMMA = 12  # on average, to size the cache
 _WORDS_AT_ONCE = 50_000
 # Until it is warmed up, an engine has a small cache, so that a first result comes soon.
-_FIRST_FORMS, _WARM_FORMS = 1000, 8000
+_FIRST_FORMS, _WARM_FORMS, _PROJECTED_FORMS = 1000, 12_000, 4000
 
 
 class _Cache:
     def __init__(self, forms: int) -> None:
         self.capacity = forms
         self._strings: list[str] = []
-        candidates, slots = 2 * forms, state.MAX_CANDIDATES
-        self.struct = running.FormCache(
+        # Only the pages that get used take memory.
+        candidates, slots, projections = 3 * forms, state.MAX_CANDIDATES, tagging.WINDOW * forms
+        self.struct = caching.FormCache(
             index=aligned_zeros(2 << (forms + forms // 4).bit_length(), np.int64),
             strings=id(self._strings),
-            forms=running.OWN_LEMMA + 1,
-            records=np.zeros(forms * running.RECORD_SIZE, np.int64),
+            forms=caching.OWN_LEMMA + 1,
+            records=np.zeros(forms * caching.RECORD_SIZE, np.int64),
             scores=np.empty(candidates, np.float32),
-            contenders=aligned_zeros(candidates * running.CONTENDER_SIZE, np.int64),
+            contenders=aligned_zeros(candidates * caching.CONTENDER_SIZE, np.int64),
             text_bounds=np.zeros(candidates + 1, np.int64),
             text=np.empty(candidates * _CHARACTERS_PER_LEMMA, np.uint32),
-            hidden=aligned_zeros(forms * WIDTH, np.float32),
+            hidden=aligned_zeros(2 * forms * caching.CONTENDER_VECTORS, np.float32),
+            form_vectors=aligned_zeros(forms * tagging.VECTOR, np.float32),
+            projected=np.zeros(projections, np.int32),
+            projections=aligned_zeros(projections * tagging.HIDDEN, np.int16),
             analysis=new_analysis(),
-            vectors=aligned_zeros(slots * WIDTH, np.float32),
+            vectors=aligned_zeros(slots * caching.CONTENDER_VECTORS, np.float32),
             places=np.empty(running.WORDS_AHEAD * running.PLACES, np.uint32),
-            chances=np.zeros(slots),
+            **{name: np.zeros(slots) for name in ("totals", "shares", "chances")},
+            inputs=aligned_zeros(tagging.ATOM_INPUTS, np.float32),
+            outputs=aligned_zeros(tagging.MOST_ATOMS, np.float32),
+            tag_chances=np.zeros(WIDTH),
+            bundle_scores=np.zeros(tagging.MOST_BUNDLES),
             sentence=np.zeros(forms, np.int64),
         )
-        self.records = self.struct.records.reshape(-1, running.RECORD_SIZE)
-        self.records[running.OWN_LEMMA, state.WORD] = 1
+        self.records = self.struct.records.reshape(-1, caching.RECORD_SIZE)
+        self.records[caching.OWN_LEMMA, state.WORD] = 1
         self.address = self.struct.address
 
-    def rankings(self, lemmas: list[str], forms: I64, chances: F32) -> list[Ranking]:
-        records, text, bounds = self.records[forms, running.FIRST :].tolist(), self.struct.text, self.struct.text_bounds
+
+class _Part(NamedTuple):
+    """For the words of some sentences: their lemmas, records in the cache, contenders' chances, and bundles."""
+
+    cache: _Cache
+    lemmas: list[str]
+    forms: I64
+    chances: F32  # A row is negative past the contenders.
+    bundles: I32
+
+    def are_seen(self) -> I64:
+        return self.cache.records[self.forms, caching.IS_SEEN]
+
+    def rankings(self) -> Iterator[Ranking]:
+        text, bounds = self.cache.struct.text, self.cache.struct.text_bounds
 
         @functools.cache
         def lemma(candidate: int) -> str:
             return text[bounds[candidate] : bounds[candidate + 1]].tobytes().decode("utf-32-le", "surrogatepass")
 
-        rankings = []
-        for best, (first, count, seen), row in zip(lemmas, records, chances, strict=True):
-            candidates = [(best, 1.0)]
-            if count > 1:
-                candidates = list(zip(map(lemma, range(first, first + count)), row[:count].tolist(), strict=True))
-                candidates.sort(key=lambda candidate: -candidate[1])
-            rankings.append(Ranking(candidates, bool(seen)))
-        return rankings
+        columns = self.cache.records[self.forms, caching.FIRST], (self.chances >= 0).sum(axis=1), self.are_seen()
+        for best, row, first, count, seen in zip(
+            self.lemmas, self.chances, *(one.tolist() for one in columns), strict=True
+        ):
+            lemmas = map(lemma, range(first, first + count)) if count > 1 else [best]
+            candidates = sorted(zip(lemmas, row[:count].tolist(), strict=True), key=lambda candidate: -candidate[1])
+            yield Ranking([candidate for candidate in candidates if candidate[1] > 0], bool(seen))
 
 
 class FastEngine:
     name, device = "fast", None
 
-    def __init__(self, words: WordList, network: Network, lexicon: state.Lexicon | None = None) -> None:
-        self.words, self.network = words, network
-        self._lexicon = words.lexicon() if lexicon is None else lexicon
+    def __init__(
+        self,
+        words: WordList,
+        network: Network,
+        lexicon: CompiledLexicon | None = None,
+        tagger: TaggerWeights | None = None,
+        counted: dict[str, np.ndarray] | None = None,
+    ) -> None:
+        """`counted` are the word list's `counted_tables`, if they are at hand."""
+        self.model = model = Model(words, network, lexicon or CompiledLexicon(), tagger)
+        self.has_tags, self.is_extended = tagger is not None, model.is_extended
+        self._counted = counted or model.words.counted_tables()
+        self._bundle_tables = model.tagger.tables() if model.tagger else {}
         self._kernel = running.lemmatize_lists.raw
         self._ranker, self._cache = self._new_ranker(lambda table: table), _Cache(_FIRST_FORMS)
         self._is_warm = False
 
-    def _new_ranker(self, place: Callable[[np.ndarray], np.ndarray]) -> running.Ranker:
+    def _new_ranker(self, place: Callable[[np.ndarray], np.ndarray]) -> caching.Ranker:
         """`place` may copy the tables that are read at random."""
-        network = self.network
-        return running.Ranker(
-            lexicon=state.Lexicon(**self._lexicon.fields() | {"nodes": place(self._lexicon.nodes)}),
+        network, weights, tagger = self.model.network, self.model.tagger, tagging.Tagger(**self._bundle_tables)
+        if weights is not None:
+            tagger.update(**weights.matrices(), rows=place(weights.rows), row_scale=float(weights.row_scale[0]))
+        evidence = evidence_from(self._counted, self.model.lexicon, self.has_tags)
+        evidence.nodes = place(evidence.nodes)
+        evidence.lexicon.update(arcs=place(evidence.lexicon.arcs), words=place(evidence.lexicon.words))
+        return caching.Ranker(
+            evidence=evidence,
+            tagger=tagger,
             rows=place(network.rows),
             weights=place(network.weights),
             fixed_rows=network.fixed_rows,
@@ -100,18 +135,23 @@ class FastEngine:
         if not self._is_warm:
             self._is_warm = True
             self._ranker, self._cache = self._new_ranker(aligned_copy), _Cache(CACHED_FORMS)
-            self.lemmatize([self.words.commonest_forms(min(_WARM_FORMS, CACHED_FORMS // 4))])
+            self.lemmatize([self.model.words.commonest_forms(min(_WARM_FORMS, CACHED_FORMS // 4))])
+            if self.has_tags:
+                choosing.project_first_forms(self._ranker, self._cache.struct, _PROJECTED_FORMS)
 
     @classmethod
     def load(cls, folder: Path) -> "FastEngine":
-        return cls(*load_arrays(folder))
+        model, counted = load_model(folder)
+        return cls(*model, counted)
 
     def save(self, folder: Path) -> None:
-        save_arrays(folder, self.words, self.network)
+        save_model(folder, self.model)
 
     def known_words(self) -> frozenset[str]:
-        """The forms and the lemmas of training, in lower case."""
-        return frozenset(map(str.lower, itertools.chain(self.words.forms(), self.words.distinct_lemmas())))
+        return self.model.words.known_words()
+
+    def is_nominal(self, word: str) -> bool:
+        return any(reading.upos not in (VERB, NO_TAG) for reading in self.model.lexicon.readings_of([word])[0])
 
     def _next_cache(self, full: _Cache, status: int, has_room_to_gain: bool) -> _Cache:
         """A sentence that does not fit an empty cache gets a larger one, for this call alone."""
@@ -126,20 +166,20 @@ class FastEngine:
         return cache
 
     def _run(
-        self, cache: _Cache, sentences: list[list[str]], results: list[list[str]], forms: I64, chances: F32
+        self, cache: _Cache, sentences: list[list[str]], results: list[list[str]], details: running.Details
     ) -> int:
         ranker = self._ranker  # This reference keeps it alive, should another thread replace it.
-        return self._kernel(ranker.address, cache.address, id(sentences), id(results), forms, chances)
+        return self._kernel(ranker.address, cache.address, id(sentences), id(results), details.address)
 
     def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
         results: list[list[str]] = []
         cache, stopped_at = self._cache, -1
-        while status := self._run(cache, sentences, results, _NO_FORMS, _NO_CHANCES):
+        while status := self._run(cache, sentences, results, _NO_DETAILS):
             cache, stopped_at = self._next_cache(cache, status, len(results) > stopped_at), len(results)
         return results
 
-    def _scored(self, sentences: list[list[str]]) -> Iterator[tuple[_Cache, list[str], I64, F32]]:
-        """Some sentences at a time: the cache, and each word's lemma, its record there and its contenders' chances."""
+    def _scored(self, sentences: list[list[str]], given: Given, wants_bundles: bool) -> Iterator[_Part]:
+        """Some sentences at a time."""
         if not all(type(words) is list for words in sentences):
             raise NotWords
         cache, done, stopped_at = self._cache, 0, -1
@@ -147,23 +187,39 @@ class FastEngine:
         while done < len(sentences):
             past = min(bisect.bisect_left(ends, ends[done] + _WORDS_AT_ONCE), len(sentences))
             # Copies, since the kernel must find the lengths that the arrays were made for.
-            part, results = list(map(list.copy, sentences[done:past])), list[list[str]]()
-            size = sum(map(len, part))
-            forms, chances = np.empty(size, np.int64), np.zeros((size, state.MAX_CANDIDATES), np.float32)
-            status = self._run(cache, part, results, forms, chances)
+            some, results = list(map(list.copy, sentences[done:past])), list[list[str]]()
+            size = sum(map(len, some))
+            details = running.Details(
+                forms=np.empty(size, np.int64),
+                chances=np.full((size, state.MAX_CANDIDATES), -1, np.float32),
+                bundles=np.empty(size * wants_bundles, np.int32),
+            )
+            if given is not None:
+                details.given_tags = np.resize(np.array(given[ends[done] : ends[done] + size], np.int32), size)
+            status = self._run(cache, some, results, details)
             lemmas = list(itertools.chain.from_iterable(results))
-            yield cache, lemmas, forms[: len(lemmas)], chances[: len(lemmas)]
+            size = len(lemmas)
+            part = _Part(cache, lemmas, details.forms[:size], details.chances[:size], details.bundles[:size])
+            part.chances[:] *= self.model.network.trust[part.are_seen(), None]
+            yield part
             done += len(results)
             if status:
                 cache, stopped_at = self._next_cache(cache, status, done > stopped_at), done
 
+    def tag(self, sentences: list[list[str]], given: Given = None, *, wants_tags: bool = True) -> Tagged:
+        tagged, tagger = Tagged(Guesses([], [], []), []), self.model.tagger if wants_tags else None
+        for part in self._scored(sentences, given, tagger is not None):
+            tagged.guesses.lemmas.extend(part.lemmas)
+            tagged.guesses.confidences.extend(part.chances.max(axis=1).tolist())
+            tagged.guesses.seen.extend((part.are_seen() != 0).tolist())
+            if wants_tags:
+                tagged.tags.extend(
+                    map(tagger.bundles.__getitem__, part.bundles.tolist()) if tagger else [UNTAGGED] * len(part.lemmas)
+                )
+        return tagged
+
     def guess(self, sentences: list[list[str]]) -> Guesses:
-        guesses = Guesses([], [], [])
-        for cache, lemmas, forms, chances in self._scored(sentences):
-            guesses.lemmas.extend(lemmas)
-            guesses.confidences.extend(chances.max(axis=1).tolist())
-            guesses.seen.extend((cache.records[forms, running.IS_SEEN] != 0).tolist())
-        return guesses
+        return self.tag(sentences, wants_tags=False).guesses
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
-        return [ranking for part in self._scored(sentences) for ranking in _Cache.rankings(*part)]
+        return [ranking for part in self._scored(sentences, None, False) for ranking in part.rankings()]

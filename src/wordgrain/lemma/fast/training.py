@@ -1,189 +1,157 @@
 """Training a fast model."""
 
-import math
+import itertools
+import random
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from wordgrain.io.packed import pack_code_points
+from wordgrain.errors import WordgrainError
 from wordgrain.io.unicode import composed
-from wordgrain.jit.memory import F32, I8, I64, aligned_zeros
-from wordgrain.jit.vectors import WIDTH
-from wordgrain.lemma.fast.characters import learn_dropped_accents, learn_lower_cases, learn_plain_forms, plain_spelling
+from wordgrain.lemma.fast import characters
 from wordgrain.lemma.fast.engine import FastEngine
-from wordgrain.lemma.fast.kernels import fitting, state
-from wordgrain.lemma.fast.kernels.network import BIAS_ROW, FIRST_ROW, GATE_ROW
-from wordgrain.lemma.fast.model import Network, WordList, new_analysis
+from wordgrain.lemma.fast.examples import make_examples
+from wordgrain.lemma.fast.kernels import state
+from wordgrain.lemma.fast.labels import Sentence, count_pairs, is_exact, respelled, with_likely_tags
+from wordgrain.lemma.fast.model import Model, Pair, evidence_from
+from wordgrain.lemma.fast.ranker_training import fit_ranker
+from wordgrain.lemma.fast.recasing import recased
+from wordgrain.lemma.fast.sampling import Sampler, as_pairs
+from wordgrain.lemma.fast.schedule import Schedule
+from wordgrain.lemma.fast.tagger_training import first_weights, fit_tagger
 from wordgrain.lemma.fast.word_list import make_word_list
+from wordgrain.lemma.lexicon.building import compile_lexicon, optional_accents
+from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
+from wordgrain.lemma.lexicon.reading import Entries
+from wordgrain.lemma.treebank import Labelled, Pairs
 
-Sentence = Sequence[tuple[str, str | None]]
-
-EPOCHS = 10
-# Each part of the data is described with the lexicon of the other parts. Otherwise every training lemma
+# By default training makes the most passes, or as many as show it this many words.
+_FEWEST_EPOCHS, _MOST_EPOCHS, _WORDS_TO_SHOW = 3, 10, 6_000_000
+# Each part of the data is described with the evidence of the other parts. Otherwise every training lemma
 # would be known, and the network would never learn what to do with a new word.
 _PARTS = 8
-# Every so many sentences come again in lower case or in capitals, as queries and headlines do.
-_RECASE_EVERY = 12
-_ROW_RATE, _WEIGHT_RATE, _FIRST_SQUARE = 0.03, 0.05, 0.1
-_DROPOUT, _CONTEXT_DROPOUT = 0.2, 0.15
-_MOST_ROWS, _MOST_WEIGHTS = 1 << 16, 1 << 20
-_STEPS_AT_ONCE = 20_000
-_SHARPNESS = 0.9
+# Forms of the lexicon that become examples, and as many again that show how words end. Little data gets fewer.
+_MOST_SAMPLED, _SAMPLED_PER_WORD = 25_000, 1
+# A word of the new data counts as this many of the base's.
+_ADAPTING_WEIGHT = 2
+# See `Network.trust`. These are the values for text of another kind than the training data.
+_TRUST = 0.96, 0.985
 _FEWEST_DEV_WORDS = 1000
-_FEWEST_ROWS, _FEWEST_WEIGHTS, _WEIGHTS_PER_TOKEN = 1 << 12, 1 << 16, 16
 
 
-def _is_learnable(form: str, lemma: str | None) -> bool:
-    return lemma is not None and 0 < len(form) <= state.MAX_WORD and 0 < len(lemma) <= state.MAX_WORD
+@dataclass
+class Sources:
+    """What a model is made from, beside its sentences."""
+
+    entries: Entries = field(default_factory=Entries)
+    frequencies: Mapping[str, float] = field(default_factory=dict)
+    base: Model | None = None
+    lender: Model | None = None  # of its lexicon and its frequencies alone
+
+    def lexicon(self, spelling: Mapping[int, str], fold: Mapping[int, int]) -> CompiledLexicon:
+        is_given = bool(self.entries.forms or self.frequencies)
+        if self.base and self.base.lexicon:
+            if is_given or self.lender:
+                raise WordgrainError("the base has a lexicon and frequencies already; leave yours out, or use no base")
+            return self.base.lexicon
+        if self.lender:
+            return self.lender.lexicon
+
+        def folded(words: list[str]) -> list[str]:
+            return [word.translate(spelling).translate(fold) for word in words]
+
+        return compile_lexicon(self.entries, self.frequencies, folded) if is_given else CompiledLexicon()
 
 
-def _count_pairs(sentences: Sequence[Sentence]) -> Counter[tuple[str, str]]:
-    counts = Counter(pair for sentence in sentences for pair in sentence)
-    return Counter(
-        {(form, lemma): count for (form, lemma), count in counts.items() if lemma and _is_learnable(form, lemma)}
+def _spelled(sentences: list[Sentence], sources: Sources) -> tuple[list[Sentence], dict[str, str], dict[str, str]]:
+    """The sentences in the model's plain spelling, its own lower cases, and its plain forms."""
+    sentences = respelled(sentences, composed, composed)
+    if sources.base:
+        lower_cases, plain_forms = sources.base.words.mappings()
+        in_lemmas = plain_forms
+    else:
+        pairs = Counter[tuple[str, str]]()
+        for (form, lemma, _), count in count_pairs(sentences).items():
+            pairs[form, lemma] += count
+        lower_cases = characters.learn_lower_cases(pairs)
+        in_lemmas = characters.learn_plain_forms(pairs) | optional_accents(sources.entries, sources.frequencies)
+        if sources.lender:
+            lent = sources.lender.words.mappings()[1]
+            in_lemmas |= {variant: lent[variant] for variant in lent.keys() - characters.PLAIN_FORMS.keys()}
+        plain_forms = in_lemmas | characters.learn_dropped_accents(pairs)
+    forms, lemmas = characters.plain_spelling(plain_forms), characters.plain_spelling(in_lemmas)
+    return (
+        respelled(sentences, lambda one: one.translate(forms), lambda one: one.translate(lemmas)),
+        lower_cases,
+        plain_forms,
     )
 
 
-def _rewritten(sentences: Sequence[Sentence], rewrite: Callable[[str, str], tuple[str, str]]) -> list[Sentence]:
-    new = {}
-    for form, lemma in {pair for sentence in sentences for pair in sentence}:
-        new_form, new_lemma = rewrite(form, lemma or "")
-        new[form, lemma] = new_form, lemma and new_lemma
-    return [[new[pair] for pair in sentence] for sentence in sentences]
-
-
-def _with_recased(sentences: Sequence[Sentence], lower_cases: dict[str, str]) -> list[Sentence]:
-    to_small = str.maketrans(lower_cases)
-    to_capital = str.maketrans({small: capital for capital, small in lower_cases.items()})
-    small = [[(form.translate(to_small).lower(), lemma) for form, lemma in one] for one in sentences[3::_RECASE_EVERY]]
-    capital = [
-        [(form.translate(to_capital).upper(), lemma) for form, lemma in one] for one in sentences[7::_RECASE_EVERY]
-    ]
-    # Nothing in a lower-cased word shows that its lemma has a capital, so there the lemma is left open.
-    small = [[(form, lemma if lemma and lemma == lemma.lower() else None) for form, lemma in one] for one in small]
-    return [*sentences, *small, *capital]
-
-
-def _make_examples(
-    parts: list[list[Sentence]], words: WordList, pairs: list[tuple[str, str]], lower_cases: dict[str, str]
-) -> tuple[fitting.Examples, I64]:
-    """The examples, and the indexes of their labelled tokens."""
-    shown = [_with_recased(part, lower_cases) for part in parts]
-    distinct = [dict.fromkeys(form[: state.MAX_WORD] or " " for one in part for form, _ in one) for part in shown]
-    forms = 1 + sum(map(len, distinct))
-    room = forms * state.MAX_CANDIDATES  # Only the pages that get used take memory.
-    examples = fitting.Examples(
-        forms=1,
-        traits=np.zeros(forms * state.TRAITS, np.int64),
-        first_candidates=np.zeros(forms + 1, np.int64),
-        features=np.empty(room * state.FEATURES, np.uint32),
-        priors=np.empty(room, np.float32),
-        classes=np.empty(room * state.CLASSES, np.int64),
-        hashes=np.empty(room, np.int64),
-    )
-    token_forms, lemmas = [0, 0], ["", ""]
-    for part, sentences, part_forms in zip(parts, shown, distinct, strict=True):
-        numbers = {form: examples.forms + index for index, form in enumerate(part_forms)}
-        own = _count_pairs(part)
-        lexicon = words.lexicon(words.counts - np.array([own.get(pair, 0) for pair in pairs], np.int32))
-        packed = pack_code_points(list(part_forms))
-        fitting.add_forms(lexicon, new_analysis(), examples, packed.text, packed.bounds)
-        for sentence in sentences:
-            token_forms += [numbers[form[: state.MAX_WORD] or " "] for form, _ in sentence] + [0, 0]
-            lemmas += [lemma or "" for _, lemma in sentence] + ["", ""]
-    examples.update(token_forms=np.array(token_forms), token_lemmas=np.empty(len(lemmas), np.int64))
-    packed = pack_code_points(lemmas)
-    fitting.hash_texts(packed.text, packed.bounds, examples.token_lemmas)
-    examples.token_styles = np.zeros(len(lemmas), np.int64)
-    fitting.find_styles(examples)
-    return examples, np.flatnonzero(packed.lengths)
-
-
-def _new_learner(tokens: int, generator: np.random.Generator) -> fitting.Learner:
-    rows, weights = (
-        min(_FEWEST_ROWS + tokens, _MOST_ROWS),
-        min(_FEWEST_WEIGHTS + _WEIGHTS_PER_TOKEN * tokens, _MOST_WEIGHTS),
-    )
-    learner = fitting.Learner(
-        rows=aligned_zeros(rows * WIDTH, np.float32),
-        row_squares=np.full(rows, _FIRST_SQUARE / WIDTH, np.float32),
-        weights=aligned_zeros(weights, np.float32),
-        weight_squares=np.full(weights, _FIRST_SQUARE, np.float32),
-        row_rate=_ROW_RATE,
-        weight_rate=_WEIGHT_RATE,
-        dropout=_DROPOUT,
-        context_dropout=_CONTEXT_DROPOUT,
-        places=np.empty(state.MAX_CANDIDATES * (state.FEATURES + state.WIDE_CONTEXT), np.uint32),
-        context=np.empty(state.DEEP_CONTEXT, np.uint32),
-        hidden=aligned_zeros(state.MAX_CANDIDATES * WIDTH, np.float32),
-        gate=aligned_zeros(3 * WIDTH, np.float32),
-        scores=np.empty(state.MAX_CANDIDATES),
-    )
-    # Features' rows start at zero, so one that training never meets says nothing.
-    table = learner.rows.reshape(-1, WIDTH)
-    table[BIAS_ROW], table[GATE_ROW] = generator.uniform(0, 0.3, WIDTH), generator.normal(0, 0.2, WIDTH)
-    return learner
-
-
-def _quantized(values: F32) -> tuple[I8, float]:
-    scale = float(np.abs(values).max()) / np.iinfo(np.int8).max or 1.0
-    return np.round(values / scale).astype(np.int8), scale
-
-
-def _fit(examples: fitting.Examples, tokens: I64, epochs: int, seed: int, report: Callable[[float], None]) -> Network:
-    generator = np.random.default_rng(seed)
-    learner = _new_learner(len(tokens), generator)
-    rows, weights, averaged = np.zeros_like(learner.rows), np.zeros_like(learner.weights), math.ceil(epochs / 2)
-    for epoch in range(epochs):
-        order, epoch_seed = generator.permutation(tokens), int(generator.integers(2**62))
-        for start in range(0, len(order), _STEPS_AT_ONCE):
-            fitting.learn(learner, examples, order[start : start + _STEPS_AT_ONCE], epoch_seed)
-            report((epoch + start / len(order)) / epochs)
-        if epoch >= epochs - averaged:
-            rows += learner.rows / averaged
-            weights += learner.weights / averaged
-    fixed_rows = rows[: FIRST_ROW * WIDTH].copy()
-    rows[: FIRST_ROW * WIDTH] = 0
-    (row_bytes, row_scale), (weight_bytes, weight_scale) = _quantized(rows), _quantized(weights)
-    scales = np.array([row_scale, weight_scale, _SHARPNESS], np.float32)
-    return Network(rows=row_bytes, fixed_rows=fixed_rows, weights=weight_bytes, scales=scales)
-
-
-def _calibrated(engine: FastEngine, dev: Sequence[Sentence]) -> FastEngine:
-    """Choose the sharpness at which the mean confidence on dev is the accuracy."""
-    rankings = engine.rank([[form for form, _ in sentence] for sentence in dev])
-    gold = (lemma for sentence in dev for _, lemma in sentence)
-    scored = [(ranking.candidates, lemma) for ranking, lemma in zip(rankings, gold, strict=True) if lemma is not None]
-    if len(scored) < _FEWEST_DEV_WORDS:
-        return engine
-    accuracy = np.mean([candidates[0][0] == lemma for candidates, lemma in scored])
-    chances = np.zeros((len(scored), state.MAX_CANDIDATES))
-    for row, (candidates, _) in zip(chances, scored, strict=True):
-        row[: len(candidates)] = [chance for _, chance in candidates]
+def _calibrated(model: Model, dev: Sequence[Pairs]) -> Model:
+    """Measure the trust on dev, and choose the sharpness at which the mean confidence there is the accuracy."""
+    gold = [lemma for sentence in dev for _, lemma in sentence]
+    if sum(lemma is not None for lemma in gold) < _FEWEST_DEV_WORDS:
+        return model
+    rankings = FastEngine(*model).rank([[form for form, _ in sentence] for sentence in dev])
+    scored = [(ranking, lemma) for ranking, lemma in zip(rankings, gold, strict=True) if lemma is not None]
+    accuracy = np.mean([ranking.candidates[0][0] == lemma for ranking, lemma in scored])
+    chances, seen = np.zeros((len(scored), state.MAX_CANDIDATES)), np.array([one.seen for one, _ in scored], int)
+    for row, (ranking, _) in zip(chances, scored, strict=True):
+        row[: len(ranking.candidates)] = [chance for _, chance in ranking.candidates]
+    trust = model.network.trust
+    if model.is_extended:
+        are_candidates = [lemma in dict(ranking.candidates) for ranking, lemma in scored]
+        trust = ((np.bincount(seen, are_candidates, 2) + trust) / (np.bincount(seen, None, 2) + 1)).astype(np.float32)
     powers = np.geomspace(0.4, 1.6, 41)
-    gaps = [abs(np.mean(chances[:, 0] ** power / (chances**power).sum(axis=1)) - accuracy) for power in powers]
-    scales = engine.network.scales * np.array([1, 1, powers[np.argmin(gaps)]], np.float32)
-    return FastEngine(engine.words, replace(engine.network, scales=scales))
+    means = np.array([np.mean(trust[seen] * chances[:, 0] ** power / (chances**power).sum(axis=1)) for power in powers])
+    scales = model.network.scales * np.array([1, 1, powers[np.abs(means - accuracy).argmin()]], np.float32)
+    return model._replace(network=replace(model.network, scales=scales, trust=trust))
 
 
 def train(
-    sentences: Sequence[Sentence], dev: Sequence[Sentence], epochs: int, seed: int, report: Callable[[float], None]
+    labelled: Sequence[Sequence[Labelled]],
+    dev: Sequence[Pairs],
+    sources: Sources,
+    epochs: int | None,
+    seed: int,
+    report: Callable[[float], None],
 ) -> FastEngine:
     """`report` is told the share that is done. A lemma of None leaves its word unlabelled."""
-    sentences = _rewritten(sentences, lambda form, lemma: (composed(form), composed(lemma)))
-    pairs = _count_pairs(sentences)
-    lower_cases, plain_forms = learn_lower_cases(pairs), learn_plain_forms(pairs)
-    in_lemmas = plain_spelling(plain_forms)
-    plain_forms |= learn_dropped_accents(pairs)
-    in_forms = plain_spelling(plain_forms)
-    sentences = _rewritten(
-        sentences, lambda form, lemma: (form.translate(in_forms) or form, lemma.translate(in_lemmas))
+    base, chance, generator = sources.base, random.Random(seed), np.random.default_rng(seed)
+    has_tags = bool(base and base.tagger) or any(is_exact(word[2]) for sentence in labelled for word in sentence)
+    sentences, lower_cases, plain_forms = _spelled(with_likely_tags(labelled, has_tags), sources)
+    fold = characters.folding(characters.character_table(lower_cases, plain_forms))
+    lexicon, size = sources.lexicon(characters.plain_spelling(plain_forms), fold), sum(map(len, sentences))
+    cuts = sorted({len(sentences) * part // _PARTS for part in range(_PARTS + 1)})
+    parts = [sentences[start:end] for start, end in itertools.pairwise(cuts)]
+    shown = [[*part, *recased(part, lower_cases, chance)] for part in parts]
+    weight, pairs = _ADAPTING_WEIGHT if base else 1, Counter[Pair](base.words.counted() if base else {})
+    pairs.update({pair: weight * count for pair, count in count_pairs(sentences).items()})
+    if len(lexicon.arcs):
+        sampler = Sampler(lexicon, sentences, fold, chance)
+        chosen = sampler.choose(2 * min(_MOST_SAMPLED, _SAMPLED_PER_WORD * size))
+        pairs.update({} if base and base.lexicon else as_pairs(chosen[1::2]))
+        for number, phrase in sampler.phrases(chosen[::2]):
+            shown[np.searchsorted(cuts, number, "right") - 1].append(phrase)
+    words, ordered = make_word_list(pairs, lower_cases, plain_forms, base.words.scripts() if base else [()])
+
+    def evidence_without(part: int) -> state.Evidence:
+        own = count_pairs(parts[part])
+        counts = words.counts - weight * np.array([own.get(pair, 0) for pair in ordered], np.int32)
+        return evidence_from(words.counted_tables(counts), lexicon, has_tags)
+
+    tagger = first_weights(sentences, base.tagger if base else None, generator) if has_tags else None
+    bundles = {bundle: number for number, bundle in enumerate(tagger.bundles if tagger else [])}
+    examples, tokens = make_examples(shown, evidence_without, bundles)
+    epochs, tagging = epochs or min(max(_WORDS_TO_SHOW // size, _FEWEST_EPOCHS), _MOST_EPOCHS), 0.8 * has_tags
+    if tagger:
+        tagger = fit_tagger(tagger, examples, tokens, Schedule(epochs, generator, lambda done: report(tagging * done)))
+    schedule = Schedule(epochs, generator, lambda done: report(tagging + (1 - tagging) * done))
+    model = Model(
+        words, fit_ranker(examples, tokens, base.network if base else None, has_tags, schedule), lexicon, tagger
     )
-    words, ordered = make_word_list(_count_pairs(sentences), lower_cases, plain_forms)
-    cuts = [len(sentences) * part // _PARTS for part in range(_PARTS + 1)]
-    parts = [sentences[start:end] for start, end in pairwise(cuts) if end > start]
-    examples, tokens = _make_examples(parts, words, ordered, lower_cases)
-    return _calibrated(FastEngine(words, _fit(examples, tokens, epochs, seed, report)), dev)
+    if model.is_extended:
+        model.network.trust = np.array(_TRUST, np.float32)
+    return FastEngine(*_calibrated(model, dev))

@@ -1,7 +1,7 @@
 """From the training pairs to the model's word list: the script that turns each form into its lemma."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,10 +9,9 @@ from wordgrain.errors import WordgrainError
 from wordgrain.io.packed import code_points
 from wordgrain.lemma.fast.characters import character_table, folding
 from wordgrain.lemma.fast.kernels.state import MAX_SCRIPT, NO_SCRIPT
-from wordgrain.lemma.fast.model import WordList
+from wordgrain.lemma.fast.model import Pair, Script, WordList
 from wordgrain.lemma.schemes.alignment import DELETE, INSERT, KEEP, common_prefix_length, insertions_and_deletions
 
-Script = tuple[int, ...]
 _ROOT = 2
 
 
@@ -38,19 +37,19 @@ def split_scripts(form: str, lemma: str) -> tuple[Script, Script] | None:
 
 
 def make_word_list(
-    pairs: Mapping[tuple[str, str], int], lower_cases: dict[str, str], plain_forms: dict[str, str]
-) -> tuple[WordList, list[tuple[str, str]]]:
-    """The word list, and the pairs in its order."""
+    pairs: Mapping[Pair, int], lower_cases: dict[str, str], plain_forms: dict[str, str], known: Sequence[Script] = ((),)
+) -> tuple[WordList, list[Pair]]:
+    """The word list, and the pairs in its order. The `known` scripts keep their numbers, which weights depend on."""
     fold = folding(character_table(lower_cases, plain_forms))
-    scripts: dict[Script, int] = {(): 0}
+    scripts = {script: number for number, script in enumerate(known)}
     numbered = {}
-    for form, lemma in pairs:
+    for form, lemma, tag in pairs:
         split = split_scripts(form.translate(fold), lemma.translate(fold))
-        numbered[form, lemma] = (
+        numbered[form, lemma, tag] = (
             [scripts.setdefault(script, len(scripts)) for script in split] if split else [0, NO_SCRIPT]
         )
     ordered = sorted(pairs, key=lambda pair: (numbered[pair][1], pair))
-    lemmas = {lemma: number for number, lemma in enumerate(sorted({lemma for _, lemma in pairs}))}
+    lemmas = {lemma: number for number, lemma in enumerate(sorted({lemma for _, lemma, _ in pairs}))}
     if max(len(lemmas), len(scripts)) >= NO_SCRIPT:
         raise WordgrainError(f"the data is past the limit of {NO_SCRIPT:,} distinct lemmas; train on a part of it")
 
@@ -58,13 +57,14 @@ def make_word_list(
         return np.fromiter(values, np.int32)  # type: ignore[call-overload]
 
     return WordList(
-        form_text=code_points("".join(form for form, _ in ordered)),
-        form_lengths=column(len(form) for form, _ in ordered),
+        form_text=code_points("".join(form for form, _, _ in ordered)),
+        form_lengths=column(len(form) for form, _, _ in ordered),
         lemma_text=code_points("".join(lemmas)),
         lemma_lengths=column(map(len, lemmas)),
         steps=column(itertools.chain(*scripts)),
         script_lengths=column(map(len, scripts)),
-        lemmas=column(lemmas[lemma] for _, lemma in ordered),
+        lemmas=column(lemmas[lemma] for _, lemma, _ in ordered),
+        tags=column(tag for _, _, tag in ordered),
         heads=column(numbered[pair][0] for pair in ordered),
         tails=column(numbered[pair][1] for pair in ordered),
         counts=column(pairs[pair] for pair in ordered),

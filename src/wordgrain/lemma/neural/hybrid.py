@@ -83,6 +83,7 @@ class Hybrid(RankingEngine):
 
     def __init__(self, fast: FastEngine, tagger: Tagger, weights: F64) -> None:
         self._fast, self._tagger, self._weights = fast, tagger, weights
+        self.is_extended = fast.is_extended
 
     @classmethod
     def fit(cls, fast: FastEngine, tagger: Tagger, dev: Sequence[Pairs]) -> "Hybrid":
@@ -127,7 +128,7 @@ class Hybrid(RankingEngine):
 
     def _choices(self, sentences: list[list[str]]) -> _Choices:
         rankings = self._fast.rank(sentences)
-        evidence, plain = {}, self._fast.words.plain_spelling()
+        evidence, plain = {}, self._fast.model.words.plain_spelling()
         for word, form, scores in self._tagger.scores(sentences):
             fits = (self._tagger.fits(form, own) for own in scores)
             votes = ([(fit.lemma.translate(plain) or fit.lemma, fit.probability) for fit in own] for own in fits)

@@ -103,7 +103,8 @@ class Study:
         tagger, history = training.train(*self._pairs, settings, self.device, checkpoints, verbose=True)
         best = max(history, key=training.merit)
         if all(training.merit(best) > training.merit(other["dev"]) for other in self.finished(system)):
-            storage.write(self.model_folder(system), tagger, learn_conventions(self.train, None))
+            conventions, language = learn_conventions(self.train, None)
+            storage.write(self.model_folder(system), tagger, storage.Description(conventions, {}, language))
         write_json(record, {"settings": asdict(settings), "dev": best, "epochs": history}, indent=2)
         remove_checkpoints(checkpoints)
         return system

@@ -1,5 +1,6 @@
 """Learning from a treebank how it cuts text into words."""
 
+import copy
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -75,15 +76,18 @@ def _abbreviations(sentences: Sequence[Sentence], counts: Counter[str]) -> list[
     return [form for form in dotted if counts[form] > final[form] and 20 * counts[form] > counts[form[:-1]]]
 
 
-def learn_conventions(sentences: Sequence[Sentence], language: str | None) -> Conventions:
-    """`language` picks the supplied contractions. By default it is recognised from the commonest words."""
+def learn_conventions(
+    sentences: Sequence[Sentence], language: str | None, base: Conventions | None = None
+) -> tuple[Conventions, str | None]:
+    """`language` picks the supplied contractions. By default it is recognised, and so it is returned too."""
     counts = Counter(plain_key(form) for sentence in sentences for form in sentence.forms)
-    conventions = Conventions(
+    conventions = copy.deepcopy(base) or Conventions(
         splits_hyphens=counts["-"] > 3 * sum(count for form, count in counts.items() if _HYPHENATED.fullmatch(form)),
         has_spaces=2 * sum(count for form, count in counts.items() if _UNSPACED.match(form)) < counts.total(),
     )
-    if (code := language or _guess_language(counts)) in LANGUAGES:
-        _supply(conventions, code, counts)
+    language = language or _guess_language(counts)
+    if language in LANGUAGES and base is None:
+        _supply(conventions, language, counts)
     _learn_contractions(conventions, sentences, counts)
     conventions.abbreviations = sorted({*conventions.abbreviations, *_abbreviations(sentences, counts)})
-    return conventions
+    return conventions, language

@@ -68,10 +68,12 @@ def _without_stress(host: str) -> str:
 
 
 class Splitter:
-    def __init__(self, conventions: Conventions, known_words: Callable[[], frozenset[str]]) -> None:
+    def __init__(
+        self, conventions: Conventions, known_words: Callable[[], frozenset[str]], is_nominal: Callable[[str], bool]
+    ) -> None:
         """`known_words` gives the forms and lemmas of training in lower case. It is called when first needed."""
         self._conventions = conventions
-        self._known = functools.cache(known_words)
+        self._known, self._is_nominal = functools.cache(known_words), is_nominal
         self._abbreviations = frozenset(conventions.abbreviations)
         self._endings = sorted(conventions.endings, key=len, reverse=True)
         self._all_endings = tuple(self._endings)
@@ -87,7 +89,7 @@ class Splitter:
         for spelling in (host, _without_stress(host)):
             key = plain_key(spelling)
             is_verb = key in self._known() or f"{key}e" in self._known() or (len(key) > 5 and word.islower())
-            if is_verb and key.endswith(tuple(self._conventions.hosts)):
+            if is_verb and key.endswith(tuple(self._conventions.hosts)) and not self._is_nominal(plain_key(word)):
                 return spelling
         return None
 

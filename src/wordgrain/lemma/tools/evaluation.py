@@ -1,5 +1,6 @@
 """Scoring lemmas against a treebank's."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -14,23 +15,43 @@ from wordgrain.io.conllu import Sentence
 from wordgrain.io.paths import place
 from wordgrain.io.unicode import composed
 from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.lemma.ranking import Tags
+from wordgrain.lemma.tags import NUMBERS
 
+_CONTENT_TAGS = "NOUN", "VERB", "ADJ"
 _Z_95 = 1.959964
 _CALIBRATION_BINS = 10
 
 
 @dataclass
 class Predictions:
-    """One entry for each word of the gold sentences. Another tool's output has only the lemmas."""
+    """One entry for each word of the gold sentences. Another tool's output has no confidences."""
 
     lemmas: Sequence[str | None]
     confidences: Sequence[float] | None = None
     seen: Sequence[bool] | None = None
+    tags: Sequence[Tags] | None = None
 
 
 def predict(lemmatizer: Lemmatizer, gold: Sequence[Sentence]) -> Predictions:
-    lemmas, confidences, seen = lemmatizer.guess([sentence.forms for sentence in gold])
-    return Predictions(lemmas, confidences, None if None in seen else list(map(bool, seen)))
+    (lemmas, confidences, seen), tags = lemmatizer.tag([sentence.forms for sentence in gold])
+    return Predictions(lemmas, confidences, None if None in seen else list(map(bool, seen)), tags)
+
+
+def _tags_of(sentences: Sequence[Sentence]) -> list[Tags]:
+    columns = (tags for sentence in sentences for tags in sentence.tags())
+    return [
+        (upos, "" if features == "_" else features) if upos in NUMBERS else (None, None) for upos, features in columns
+    ]
+
+
+def _share(right: Sequence[bool]) -> float | None:
+    return float(np.mean(right)) if len(right) else None
+
+
+def _loosely(lemma: str | None) -> str:
+    """Without what treebanks most often differ in: case, the dots of ё, and the mark between a compound's parts."""
+    return (lemma or "").lower().replace("ё", "е").replace("#", "")
 
 
 def read_predictions(path: Path, predicted: Sequence[Sentence], gold: Sequence[Sentence]) -> Predictions:
@@ -45,7 +66,7 @@ def read_predictions(path: Path, predicted: Sequence[Sentence], gold: Sequence[S
             )
     if len(words) != len(forms):
         raise WordgrainError(f"{path}: it has {len(words)} words and the gold {len(forms)}; use the same words")
-    return Predictions([sentence.lemmas[index] for sentence, index in words])
+    return Predictions([sentence.lemmas[index] for sentence, index in words], tags=_tags_of(predicted))
 
 
 def _nfc(lemma: str | None) -> str | None:
@@ -82,7 +103,7 @@ class Outcome:
     def __init__(self, gold: Sequence[Sentence], predictions: Predictions) -> None:
         words = [(number, *pair) for number, one in enumerate(gold) for pair in zip(one.forms, one.lemmas, strict=True)]
         self._labelled = np.array([lemma is not None for _, _, lemma in words])
-        self._predictions = predictions
+        self._predictions, self._tags = predictions, _tags_of(gold)
         pairs = zip(words, predictions.lemmas, strict=True)
         self._cases = [(form, _nfc(lemma), _nfc(guess)) for (_, form, lemma), guess in pairs if lemma is not None]
         self.words = np.array([lemma == guess for _, lemma, guess in self._cases])
@@ -109,11 +130,27 @@ class Outcome:
         scores["calibration_error"] = (
             None if confidences is None else calibration_error(np.array(confidences)[self._labelled], self.words)
         )
+        scores |= self._tag_scores()
         wrong = Counter(case for case in self._cases if case[1] != case[2]).most_common(errors)
         scores["errors"] = [
             {"form": form, "gold": lemma, "predicted": guess, "count": count} for (form, lemma, guess), count in wrong
         ]
         return scores
+
+    def _tag_scores(self) -> dict[str, float | None]:
+        """Content words are those that the gold tags as nouns, verbs and adjectives."""
+        cases = zip(self._cases, itertools.compress(self._tags, self._labelled), strict=True)
+        content = [
+            _loosely(lemma) == _loosely(guess) for (_, lemma, guess), (upos, _) in cases if upos in _CONTENT_TAGS
+        ]
+        predicted = self._predictions.tags or []
+        pairs = [(own, other) for own, other in zip(self._tags, predicted, strict=False) if own[0]]
+        pairs *= any(upos for upos, _ in predicted)
+        return {
+            "content_accuracy": _share(content),
+            "upos_accuracy": _share([own[0] == other[0] for own, other in pairs]),
+            "feats_accuracy": _share([own[1] == other[1] for own, other in pairs]),
+        }
 
     def against(self, other: "Outcome") -> dict[str, Any]:
         return {

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.options import InputOptions, Style
@@ -15,9 +15,10 @@ from wordgrain.io.rows import QuotedRow
 from wordgrain.io.tables import PlainRow, as_text, format_rows
 from wordgrain.io.writing import is_stream, to_json, writing
 from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.lemma.tags import NUMBERS
 from wordgrain.lemma.text.splitting import Token
 
-COLUMN = "lemmas"
+COLUMN, _TAG_COLUMNS = "lemmas", ["upos", "feats"]
 
 
 class Lemmatized(NamedTuple):
@@ -25,6 +26,7 @@ class Lemmatized(NamedTuple):
 
     forms: list[str]
     lemmas: list[str]
+    tags: Sequence[tuple[str, str]] = ()  # if they are wanted: UPOS, and features or `_`
 
 
 @dataclass
@@ -34,6 +36,13 @@ class Lemmatizing:
     lemmatizer: Lemmatizer
     kind: str | None
     is_in_place: bool = False  # The output replaces the one input, and is saved as that was.
+    with_tags: bool = False
+
+    def __post_init__(self) -> None:
+        if self.with_tags and not self.lemmatizer.has_tags:
+            raise WordgrainError(
+                "this model has no parts of speech; leave --tags out, or train it on CoNLL-U with UPOS"
+            )
 
     def format_for(self, path: Path, options: InputOptions) -> str:
         return self.kind or options.format_of(path)
@@ -59,7 +68,7 @@ class Lemmatizing:
         if kinds == ["parquet"]:
             self._write_parquet(batches, output)
             return
-        writer, is_first = _Writer(self.lemmatizer, kinds[0]), True
+        writer, is_first = _Writer(self.lemmatizer, kinds[0], self.with_tags), True
         with writing(output) as stream:
             for records in batches:
                 text, style = writer.render(records), options.style
@@ -77,7 +86,7 @@ class Lemmatizing:
 
         with writing_parquet(output) as append:
             for records in batches:
-                lists = _word_lists(_lemmatize(self.lemmatizer, records))
+                lists = _word_lists(_lemmatize(self.lemmatizer, records, self.with_tags), self.with_tags)
                 append(records, {name: word_column(rows, records.nulls()) for name, rows in lists.items()})
 
 
@@ -101,17 +110,41 @@ def split_records(lemmatizer: Lemmatizer, records: Records) -> list[list[list[st
     return list(map(lemmatizer.split_words, records.texts))
 
 
-def _lemmatize(lemmatizer: Lemmatizer, records: Records) -> list[list[Lemmatized]]:
-    split = split_records(lemmatizer, records)
-    lemmas = iter(lemmatizer.lemmatize_batch([forms for record in split for forms in record]))
-    return [list(map(Lemmatized, record, lemmas)) for record in split]
+def _given_tags(lemmatizer: Lemmatizer, records: Records) -> list[list[str | None]] | None:
+    """The parts of speech that a CoNLL-U file has already."""
+    if (
+        records.kind != "words"
+        or not lemmatizer.has_tags
+        or not any(one.format == "conllu" for one in records.originals)
+    ):
+        return None
+    given = [[upos if upos in NUMBERS else None for upos, _ in sentence.tags()] for sentence in records.originals]
+    return given if any(map(any, given)) else None
 
 
-def _word_lists(lemmatized: list[list[Lemmatized]]) -> dict[str, list[list[str]]]:
-    return {
+def _lemmatize(lemmatizer: Lemmatizer, records: Records, with_tags: bool) -> list[list[Lemmatized]]:
+    split, given = split_records(lemmatizer, records), _given_tags(lemmatizer, records)
+    sentences = [forms for record in split for forms in record]
+    if not with_tags:
+        lemmas = iter(lemmatizer.lemmatize_batch(sentences, given))
+        return [list(map(Lemmatized, record, lemmas)) for record in split]
+    guesses, tags = lemmatizer.tag(sentences, given)
+    written = {pair: (str(pair[0]), pair[1] or "_") for pair in set(tags)}
+    columns: list[Iterator[Any]] = [iter(guesses.lemmas), map(written.__getitem__, tags)]
+    return [
+        [Lemmatized(forms, *(list(itertools.islice(column, len(forms))) for column in columns)) for forms in record]
+        for record in split
+    ]
+
+
+def _word_lists(lemmatized: list[list[Lemmatized]], with_tags: bool) -> dict[str, list[list[str]]]:
+    lists = {
         "forms": [[form for sentence in record for form in sentence.forms] for record in lemmatized],
         COLUMN: [[lemma for sentence in record for lemma in sentence.lemmas] for record in lemmatized],
     }
+    for at, name in enumerate(_TAG_COLUMNS * with_tags):
+        lists[name] = [[tags[at].removeprefix("_") for one in record for tags in one.tags] for record in lemmatized]
+    return lists
 
 
 def _conllu_rows(text: str, sentence: Lemmatized, spans: list[Token] | None) -> Iterator[str]:
@@ -125,8 +158,18 @@ def _conllu_rows(text: str, sentence: Lemmatized, spans: list[Token] | None) -> 
         if size > 1:
             yield "\t".join([f"{number + 1}-{number + size}", text[start:end], *"_" * 7, misc])
         for index in range(number, number + size):
+            upos, features = sentence.tags[index] if sentence.tags else ("_", "_")
             yield "\t".join(
-                [str(index + 1), sentence.forms[index], sentence.lemmas[index], *"_" * 6, "_" if size > 1 else misc]
+                [
+                    str(index + 1),
+                    sentence.forms[index],
+                    sentence.lemmas[index],
+                    upos,
+                    "_",
+                    features,
+                    *"_" * 3,
+                    "_" if size > 1 else misc,
+                ]
             )
         number += size
 
@@ -135,20 +178,31 @@ def _lemma_line(record: list[Lemmatized]) -> str:
     return " ".join([" ".join(sentence.lemmas) for sentence in record])
 
 
+def _tag_line(record: list[Lemmatized], column: int) -> str:
+    return " ".join([tags[column] for sentence in record for tags in sentence.tags])
+
+
+def _tagged_line(record: list[Lemmatized]) -> str:
+    """Words such as `mouse/NOUN/Number=Plur`."""
+    words = (zip(sentence.lemmas, sentence.tags, strict=True) for sentence in record)
+    return " ".join([f"{lemma}/{upos}/{features}" for lemma, (upos, features) in itertools.chain(*words)])
+
+
 class _Writer:
     """Turns batches of records into text. A table's header is written once."""
 
-    def __init__(self, lemmatizer: Lemmatizer, kind: str) -> None:
-        self._lemmatizer, self._kind = lemmatizer, kind
+    def __init__(self, lemmatizer: Lemmatizer, kind: str, with_tags: bool) -> None:
+        self._lemmatizer, self._kind, self._with_tags = lemmatizer, kind, with_tags
         self._header: list[str] | None = None
         self._open_sentence = ""
 
     def render(self, records: Records) -> str:
-        lemmatized = _lemmatize(self._lemmatizer, records)
+        lemmatized = _lemmatize(self._lemmatizer, records, self._with_tags)
         if self._kind == "text":
-            return "\n".join([*map(_lemma_line, lemmatized), ""])
+            return "\n".join([*map(_tagged_line if self._with_tags else _lemma_line, lemmatized), ""])
         if self._kind == "jsonl":
-            return records.as_json({name: map(to_json, rows) for name, rows in _word_lists(lemmatized).items()})
+            lists = _word_lists(lemmatized, self._with_tags)
+            return records.as_json({name: map(to_json, rows) for name, rows in lists.items()})
         if self._kind == "csv" or (self._kind == "tsv" and records.table):
             return self._table(records, lemmatized)
         return "".join(self._word_rows(records, lemmatized))
@@ -157,10 +211,11 @@ class _Writer:
         for at, (text, record) in enumerate(zip(records.texts, lemmatized, strict=True)):
             yield self._open_sentence  # The last file's last sentence may lack its blank line.
             self._open_sentence = ""
-            if records.kind == "words" and (original := records.originals[at]).format == self._kind:
+            keeps_lines = records.kind == "words" and not (self._with_tags and self._kind == "tsv")
+            if keeps_lines and (original := records.originals[at]).format == self._kind:
                 last = original.lines[-1]
                 self._open_sentence = "" if not last.strip() else "\n" if last.endswith("\n") else "\n\n"
-                yield original.with_lemmas(record[0].lemmas)
+                yield original.with_lemmas(record[0].lemmas, record[0].tags)
             elif self._kind == "conllu":
                 spans = [None] if records.kind == "words" else self._lemmatizer.split(text)
                 sentences = zip(record, spans, strict=True)
@@ -168,7 +223,10 @@ class _Writer:
             else:
                 yield (
                     "\n".join(
-                        format_rows(map(PlainRow, zip(one.forms, one.lemmas, strict=True)), "\t") for one in record
+                        format_rows(
+                            map(PlainRow, zip(one.forms, one.lemmas, *zip(*one.tags, strict=True), strict=True)), "\t"
+                        )
+                        for one in record
                     )
                     + "\n"
                 )
@@ -194,21 +252,23 @@ class _Writer:
             header, rows = ["text"], [[as_text(text.rstrip("\r\n"))] for text in records.texts]
         if not header:
             return ""
-        if COLUMN in header or self._header not in (None, header):
-            problem = (
-                f"it already has a column {COLUMN}" if COLUMN in header else "its columns differ from the first file's"
-            )
+        added = [COLUMN, *_TAG_COLUMNS * self._with_tags]
+        if (taken := [name for name in added if name in header]) or self._header not in (None, header):
+            problem = f"it already has a column {taken[0]}" if taken else "its columns differ from the first file's"
             raise WordgrainError(f"{place(records.path)}: {problem}; rename the columns")
         is_tab_separated = records.table is not None and records.table.delimiter == "\t"
-        first = [] if self._header else [[*(header if records.table else map(as_text, header)), COLUMN]]
+        first = [] if self._header else [[*(header if records.table else map(as_text, header)), *added]]
         self._header = header
-        cells = map(as_text, map(_lemma_line, lemmatized))
-        return format_rows([*first, *map(_with_cell, rows, cells, [is_tab_separated] * len(rows))], delimiter)
+        cells = (
+            [as_text(_lemma_line(record)), *(_tag_line(record, at) for at in range(len(added) - 1))]
+            for record in lemmatized
+        )
+        return format_rows([*first, *map(_with_cells, rows, cells, [is_tab_separated] * len(rows))], delimiter)
 
 
-def _with_cell(row: list[str], cell: str, is_tab_separated: bool) -> list[str]:
+def _with_cells(row: list[str], cells: list[str], is_tab_separated: bool) -> list[str]:
     """A row of a TSV whose quotation marks were text is written as it was read."""
-    return PlainRow([*row, cell]) if is_tab_separated and not isinstance(row, QuotedRow) else [*row, cell]
+    return PlainRow([*row, *cells]) if is_tab_separated and not isinstance(row, QuotedRow) else [*row, *cells]
 
 
 def _cell(value: object) -> str:

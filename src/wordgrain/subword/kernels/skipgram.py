@@ -6,7 +6,7 @@ from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.hashing import mix, uniform
 from wordgrain.jit.machine import prefetch, shift_right
 from wordgrain.jit.memory import F32, F64, I32, I64, Struct
-from wordgrain.jit.vectors import WIDTH, add_row, clear_row, dot
+from wordgrain.jit.vectors import WIDTH, add_row, clear, dot
 
 # A vector has DIMENSIONS numbers, and then zeros up to two rows.
 DIMENSIONS, STRIDE = 50, 2 * WIDTH
@@ -60,8 +60,7 @@ def _learn_pair(model: Skipgram, context: int, rate: float) -> None:
     for index in range(NEGATIVES + 1):
         is_useful = abs(errors[index]) < _SATURATED and (index == 0 or samples[index] != samples[0])
         errors[index] = rate * ((index == 0) - 1 / (1 + math.exp(-errors[index]))) if is_useful else 0.0
-    clear_row(gradient, 0)
-    clear_row(gradient, WIDTH)
+    clear(gradient[: 2 * WIDTH])
     for index in range(NEGATIVES + 1):
         if errors[index]:
             _add_vector(gradient, 0, outputs, samples[index], errors[index])

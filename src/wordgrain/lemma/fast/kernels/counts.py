@@ -7,11 +7,12 @@ id comes, it replaces the rarest. Node 0 stays empty, and stands for any key tha
 import math
 
 from wordgrain.jit.dialect import entry, inline, kernel
-from wordgrain.jit.hashing import LOW_HALF, SALT, SPREAD
-from wordgrain.jit.machine import fold_product, prefetch, times
+from wordgrain.jit.hashing import EMPTY_HASH, LOW_HALF, SPREAD, extend_hash, hash_text
+from wordgrain.jit.machine import fold_product, prefetch
 from wordgrain.jit.memory import I64, U32
 from wordgrain.lemma.fast.kernels.characters import lower
-from wordgrain.lemma.fast.kernels.state import NO_SCRIPT, Analysis, Lexicon, Pairs
+from wordgrain.lemma.fast.kernels.state import NO_SCRIPT, SAMPLED, Analysis, Evidence, Pairs
+from wordgrain.lemma.tags import NO_TAG
 
 NODE_SIZE, TALLIES = 8, 6
 _ID_SHIFT = 12
@@ -29,23 +30,10 @@ SUFFIX = 5  # the tail scripts of forms that end so
 START = 6  # the head scripts of forms that start so
 STEM = 7  # the lemmas of forms, and the lemmas, that start so
 ENDING = 8  # only a total: the lemmas that end so
+CASED_TAGS, FORM_TAGS, LEMMA_TAGS = 9, 10, 11  # the parts of speech of a form, a lower-cased form and lemma, by token
 
 LONGEST_SUFFIX, LONGEST_START, LONGEST_ENDING = 7, 3, 5
 SHORTEST_STEM, LONGEST_STEM = 3, 14
-EMPTY_HASH = SALT
-
-
-@inline
-def extend_hash(code: int, point: int) -> int:
-    return times(code ^ code >> 29 ^ point, SPREAD)
-
-
-@inline
-def hash_text(text: U32) -> int:
-    code = EMPTY_HASH
-    for index in range(len(text)):
-        code = extend_hash(code, text[index])
-    return code
 
 
 @inline
@@ -92,8 +80,8 @@ def tally(nodes: U32, node: int, index: int) -> tuple[int, int]:
 
 
 @inline
-def lemma_text(lexicon: Lexicon, lemma: int) -> U32:
-    return lexicon.lemma_text[lexicon.lemma_bounds[lemma] : lexicon.lemma_bounds[lemma + 1]]
+def lemma_text(evidence: Evidence, lemma: int) -> U32:
+    return evidence.lemma_text[evidence.lemma_bounds[lemma] : evidence.lemma_bounds[lemma + 1]]
 
 
 @kernel
@@ -115,13 +103,13 @@ def _count(nodes: U32, key: int, item: int, amount: int) -> int:
 
 
 @kernel
-def take_word(lexicon: Lexicon, analysis: Analysis, word: U32) -> None:
+def take_word(evidence: Evidence, analysis: Analysis, word: U32) -> None:
     """Lower-case a word, and hash all its prefixes and suffixes."""
     folded, prefixes, suffixes = analysis.folded, analysis.prefixes, analysis.suffixes
     analysis.length = len(word)
     prefixes[0] = suffixes[0] = EMPTY_HASH
     for index in range(len(word)):
-        folded[index] = lower(lexicon.characters, word[index])
+        folded[index] = lower(evidence.characters, word[index])
         prefixes[index + 1] = extend_hash(prefixes[index], folded[index])
     for count in range(max(len(word), LONGEST_SUFFIX)):
         suffixes[count + 1] = extend_hash(suffixes[count], folded[len(word) - 1 - count] if count < len(word) else 0)
@@ -141,20 +129,29 @@ def _plan_stems(nodes: U32, analysis: Analysis, count: int, lemma: int) -> int:
 
 
 @kernel
-def _plan_pair(lexicon: Lexicon, analysis: Analysis, pairs: Pairs, index: int, is_new_lemma: bool) -> int:
-    nodes, plans, form = lexicon.nodes, analysis.keys, pairs.text[pairs.bounds[index] : pairs.bounds[index + 1]]
+def _plan_pair(evidence: Evidence, analysis: Analysis, pairs: Pairs, index: int, is_new_lemma: bool) -> int:
+    nodes, plans, form = evidence.nodes, analysis.keys, pairs.text[pairs.bounds[index] : pairs.bounds[index + 1]]
     lemma, tail, tokens = pairs.lemmas[index], pairs.tails[index], pairs.counts[index]
     tokens = tokens if tokens <= _DAMPING**2 else int(_DAMPING * math.sqrt(tokens))
-    take_word(lexicon, analysis, form)
-    count = _plan(nodes, plans, 0, CASED_FORM, hash_text(form), lemma, tokens)
-    count = _plan(nodes, plans, count, FORM, analysis.prefixes[len(form)], lemma, tokens)
-    count = _plan_stems(nodes, analysis, count, lemma)
+    take_word(evidence, analysis, form)
+    count, tag = 0, pairs.tags[index]
+    if tag != SAMPLED:
+        count = _plan(nodes, plans, count, CASED_FORM, hash_text(form), lemma, tokens)
+        count = _plan(nodes, plans, count, FORM, analysis.prefixes[len(form)], lemma, tokens)
+        count = _plan_stems(nodes, analysis, count, lemma)
     if tail != NO_SCRIPT:
         for length in range(min(len(form), LONGEST_SUFFIX) + 1):
             count = _plan(nodes, plans, count, SUFFIX, analysis.suffixes[length], tail, 1)
         for length in range(1, min(len(form), LONGEST_START) + 1):
             count = _plan(nodes, plans, count, START, analysis.prefixes[length], pairs.heads[index], 1)
-    take_word(lexicon, analysis, lemma_text(lexicon, lemma))
+    if tag == SAMPLED:
+        return count
+    folded = analysis.prefixes[len(form)]
+    take_word(evidence, analysis, lemma_text(evidence, lemma))
+    if tag != NO_TAG:
+        count = _plan(nodes, plans, count, CASED_TAGS, hash_text(form), tag, tokens)
+        count = _plan(nodes, plans, count, FORM_TAGS, folded, tag, tokens)
+        count = _plan(nodes, plans, count, LEMMA_TAGS, analysis.prefixes[analysis.length], tag, tokens)
     count = _plan(nodes, plans, count, LEMMA, analysis.prefixes[analysis.length], lemma, tokens)
     count = _plan(nodes, plans, count, PARADIGM, analysis.prefixes[analysis.length], tail, 1)
     if is_new_lemma:
@@ -165,13 +162,13 @@ def _plan_pair(lexicon: Lexicon, analysis: Analysis, pairs: Pairs, index: int, i
 
 
 @entry
-def fill_lexicon(lexicon: Lexicon, analysis: Analysis, pairs: Pairs, is_counted: U32) -> int:
+def fill_evidence(evidence: Evidence, analysis: Analysis, pairs: Pairs, is_counted: U32) -> int:
     """Count the pairs into empty nodes. Return how many are used, or -1 if they get too full."""
-    nodes, used = lexicon.nodes, 0
+    nodes, used = evidence.nodes, 0
     for index in range(len(pairs.counts)):
         if pairs.counts[index]:
-            count = _plan_pair(lexicon, analysis, pairs, index, not is_counted[pairs.lemmas[index]])
-            is_counted[pairs.lemmas[index]] = 1
+            count = _plan_pair(evidence, analysis, pairs, index, not is_counted[pairs.lemmas[index]])
+            is_counted[pairs.lemmas[index]] |= pairs.tags[index] != SAMPLED
             if (used + count) * NODE_SIZE > _FULLEST * len(nodes):
                 return -1
             for at in range(0, count, 2):

@@ -1,4 +1,4 @@
-"""The kernels of training: analysing the examples once, then Adagrad over them."""
+"""Training the network that ranks the candidates, by Adagrad."""
 
 import math
 
@@ -6,10 +6,9 @@ from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.hashing import mix, uniform
 from wordgrain.jit.machine import copy, prefetch, shift_right
 from wordgrain.jit.memory import F32, F64, I64, U32, Struct
-from wordgrain.jit.vectors import WIDTH, add_row, clear_row, dot
-from wordgrain.lemma.fast.kernels.context import describe_context, describe_in_context, style_of
-from wordgrain.lemma.fast.kernels.counts import hash_text
-from wordgrain.lemma.fast.kernels.features import analyse, look_up_form
+from wordgrain.jit.vectors import WIDTH, add_row, clear, dot
+from wordgrain.lemma.fast.kernels.context import describe_context, describe_in_context
+from wordgrain.lemma.fast.kernels.examples import Examples, candidates_of, traits_of
 from wordgrain.lemma.fast.kernels.network import (
     BIAS_ROW,
     GATE_ROW,
@@ -19,6 +18,7 @@ from wordgrain.lemma.fast.kernels.network import (
     score,
     softmax,
     sum_rows,
+    tag_weights_of,
     weight_of,
 )
 from wordgrain.lemma.fast.kernels.state import (
@@ -26,37 +26,17 @@ from wordgrain.lemma.fast.kernels.state import (
     DEEP,
     DEEP_CONTEXT,
     FEATURES,
-    MAX_CANDIDATES,
-    SHAPE,
-    TRAITS,
+    WIDE,
     WIDE_CONTEXT,
-    Analysis,
-    Lexicon,
 )
 
 _PLACES = FEATURES + WIDE_CONTEXT
 # Where `Learner.gate` has its other two vectors.
 _GATE_GRADIENT, _HIDDEN_GRADIENT = WIDTH, 2 * WIDTH
 # Dropout draws a number for each feature. Those of the context come after the candidates' own.
-_FIRST_CONTEXT_DRAW, _DRAW_BITS = 100, 16
+_FIRST_CONTEXT_DRAW, _DRAW_BITS = _PLACES, 16
 # A candidate whose probability is this close to right is not worth an update.
 _NEGLIGIBLE = 2e-3
-
-
-class Examples(Struct):
-    """Analysed forms, and tokens that refer to them. Form 0 stands beyond both ends of each sentence."""
-
-    forms: int
-    traits: I64
-    first_candidates: I64  # by form, and the number of candidates last
-    features: U32
-    priors: F32
-    classes: I64
-    hashes: I64
-
-    token_forms: I64
-    token_lemmas: I64  # hashes
-    token_styles: I64  # of the token's sentence
 
 
 class Learner(Struct):
@@ -71,74 +51,45 @@ class Learner(Struct):
 
     places: U32  # by candidate: where its features' rows and weights are, after dropout
     context: U32
+    own_place: U32
     hidden: F32
     gate: F32  # the gate, its gradient, and a candidate's gradient
     scores: F64
 
 
-@entry
-def hash_texts(text: U32, bounds: I64, hashes: I64) -> None:
-    for index in range(len(hashes)):
-        hashes[index] = hash_text(text[bounds[index] : bounds[index + 1]])
-
-
-@entry
-def add_forms(lexicon: Lexicon, analysis: Analysis, examples: Examples, text: U32, bounds: I64) -> None:
-    """Analyse these forms and append them to the examples, which need room for MAX_CANDIDATES for each."""
-    for index in range(len(bounds) - 1):
-        length, form = bounds[index + 1] - bounds[index], examples.forms
-        copy(analysis.word, 0, text, bounds[index], length)
-        look_up_form(lexicon, analysis, length)
-        analyse(lexicon, analysis)
-        first, count = examples.first_candidates[form], analysis.count
-        copy(examples.traits, form * TRAITS, analysis.traits, 0, TRAITS)
-        copy(examples.features, first * FEATURES, analysis.features, 0, count * FEATURES)
-        copy(examples.classes, first * CLASSES, analysis.classes, 0, count * CLASSES)
-        copy(examples.priors, first, analysis.priors, 0, count)
-        copy(examples.hashes, first, analysis.hashes, 0, count)
-        examples.forms, examples.first_candidates[form + 1] = form + 1, first + count
-
-
 @inline
-def _traits(examples: Examples, token: int) -> I64:
-    return examples.traits[examples.token_forms[token] * TRAITS :]
-
-
-@entry
-def find_styles(examples: Examples) -> None:
-    start = style = 0
-    for token in range(len(examples.token_forms)):
-        style |= style_of(_traits(examples, token)[SHAPE])
-        if examples.token_forms[token] == 0:
-            for earlier in range(start, token):
-                examples.token_styles[earlier] = style
-            start, style = token, 0
-
-
-@inline
-def _is_dropped(learner: Learner, seed: int, index: int) -> bool:
+def is_dropped(dropout: float, seed: int, index: int) -> bool:
     """The same features are dropped for all of a token's candidates, so that they stay comparable."""
-    return shift_right(mix(seed, index), 64 - _DRAW_BITS) < learner.dropout * (1 << _DRAW_BITS)
+    return shift_right(mix(seed, index), 64 - _DRAW_BITS) < dropout * (1 << _DRAW_BITS)
+
+
+@inline
+def _place(learner: Learner, feature: int, index: int, tag: int) -> int:
+    if index < DEEP:
+        return row_of(feature, len(learner.rows) // WIDTH)
+    if feature and DEEP + WIDE <= index < FEATURES:
+        return tag_weights_of(feature, len(learner.weights)) + tag
+    return weight_of(feature, len(learner.weights))
 
 
 @kernel
 def _locate(learner: Learner, examples: Examples, token: int, first: int, count: int, seed: int) -> None:
     near = (
-        _traits(examples, token - 2),
-        _traits(examples, token - 1),
-        _traits(examples, token + 1),
-        _traits(examples, token + 2),
+        traits_of(examples, token - 2),
+        traits_of(examples, token - 1),
+        traits_of(examples, token + 1),
+        traits_of(examples, token + 2),
     )
     rows, context, has_context = (
         len(learner.rows) // WIDTH,
         learner.context,
         uniform(seed, -1) >= learner.context_dropout,
     )
-    describe_context(_traits(examples, token), near, examples.token_styles[token], context)
+    describe_context(traits_of(examples, token), near, examples.token_styles[token], context)
     for index in range(DEEP_CONTEXT):
         context[index] = (
             row_of(context[index], rows)
-            if has_context and not _is_dropped(learner, seed, _FIRST_CONTEXT_DRAW + index)
+            if has_context and not is_dropped(learner.dropout, seed, _FIRST_CONTEXT_DRAW + index)
             else 0
         )
         prefetch(learner.rows, context[index])
@@ -147,10 +98,10 @@ def _locate(learner: Learner, examples: Examples, token: int, first: int, count:
         copy(places, 0, examples.features, (first + candidate) * FEATURES, FEATURES)
         describe_in_context(examples.classes[(first + candidate) * CLASSES :], near, places[FEATURES:])
     for index in range(_PLACES):
-        is_used = (has_context or index < FEATURES) and not _is_dropped(learner, seed, index)
+        is_used = (has_context or index < FEATURES) and not is_dropped(learner.dropout, seed, index)
         for at in range(index, count * _PLACES, _PLACES):
             feature = learner.places[at] if is_used else NO_FEATURE
-            learner.places[at] = row_of(feature, rows) if index < DEEP else weight_of(feature, len(learner.weights))
+            learner.places[at] = _place(learner, feature, index, examples.token_tags[token])
             prefetch(learner.rows if index < DEEP else learner.weights, learner.places[at])
 
 
@@ -166,29 +117,28 @@ def _forward(learner: Learner, priors: F32) -> None:
 
 
 @inline
-def _update_rows(learner: Learner, places: U32, own_row: int, gradient: int) -> None:
-    """Take an Adagrad step on these rows, along the vector at `learner.gate[gradient:]`.
-
-    The lanes of a row share one sum of squares.
-    """
-    square = dot(learner.gate, gradient, learner.gate, gradient) / WIDTH
-    for index in range(len(places) + 1):
-        at = places[index] if index < len(places) else own_row * WIDTH
+def step_rows(rows: F32, squares: F32, places: U32, gradient: F32, rate: float) -> None:
+    """Take an Adagrad step on the rows at these places. The lanes of a row share one sum of squares."""
+    square = dot(gradient, 0, gradient, 0) / WIDTH
+    for index in range(len(places)):
+        at = places[index]
         if at != NO_FEATURE:
-            learner.row_squares[at // WIDTH] += square
-            add_row(
-                learner.rows,
-                at,
-                learner.gate,
-                gradient,
-                -learner.row_rate / math.sqrt(learner.row_squares[at // WIDTH]),
-            )
+            squares[at // WIDTH] += square
+            add_row(rows, at, gradient, 0, -rate / math.sqrt(squares[at // WIDTH]))
+
+
+@inline
+def _update_rows(learner: Learner, places: U32, own_row: int, gradient: int) -> None:
+    """Move these rows and a fixed one along the vector at `learner.gate[gradient:]`."""
+    step_rows(learner.rows, learner.row_squares, places, learner.gate[gradient:], learner.row_rate)
+    learner.own_place[0] = own_row * WIDTH
+    step_rows(learner.rows, learner.row_squares, learner.own_place, learner.gate[gradient:], learner.row_rate)
 
 
 @kernel
 def _backward(learner: Learner, count: int, gold: int) -> None:
     gate, hidden = learner.gate, learner.hidden
-    clear_row(gate, _GATE_GRADIENT)
+    clear(gate[_GATE_GRADIENT : _GATE_GRADIENT + WIDTH])
     for candidate in range(count):
         error = learner.scores[candidate] - (candidate == gold)
         if abs(error) < _NEGLIGIBLE / 4:
@@ -211,11 +161,7 @@ def learn(learner: Learner, examples: Examples, tokens: I64, seed: int) -> None:
     """One step on each of these tokens whose lemma is among its candidates."""
     for index in range(len(tokens)):
         token = tokens[index]
-        first = examples.first_candidates[examples.token_forms[token]]
-        count = min(examples.first_candidates[examples.token_forms[token] + 1] - first, MAX_CANDIDATES)
-        gold = 0
-        while gold < count and examples.hashes[first + gold] != examples.token_lemmas[token]:
-            gold += 1
+        first, count, gold = candidates_of(examples, token)
         if gold < count and count > 1:
             _locate(learner, examples, token, first, count, mix(seed, token))
             _forward(learner, examples.priors[first : first + count])

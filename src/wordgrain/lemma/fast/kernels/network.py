@@ -4,6 +4,8 @@
     gate   = weights + the rows of the context's deep features
     score  = prior + the wide features' weights + hidden · gate
 
+In a model with tags, each *by-tag* feature adds one more weight, which depends on the word's part of speech.
+
 Without the context's terms this depends on the form alone, and often decides. The score is linear in those terms,
 so the engine scores a form once, and later takes that as the prior to which a context adds. Training keeps the
 tables as floats and a saved model as bytes, so the functions that read them take either.
@@ -14,10 +16,11 @@ import math
 from wordgrain.jit.dialect import inline
 from wordgrain.jit.machine import copy
 from wordgrain.jit.memory import F32, F64, U32, AnySpan
-from wordgrain.jit.vectors import WIDTH, add_row, dot
+from wordgrain.jit.vectors import WIDTH, add_row, dot, rectify
 
 # Rows that no feature hashes to. NO_FEATURE also names a weight, and both stay zero.
 NO_FEATURE, BIAS_ROW, GATE_ROW, FIRST_ROW = range(4)
+_OUT_OF_REACH = 12.0  # A score this far behind has next to no chance.
 
 
 @inline
@@ -32,6 +35,12 @@ def weight_of(feature: int, weights: int) -> int:
 
 
 @inline
+def tag_weights_of(feature: int, weights: int) -> int:
+    """Where a by-tag feature's weights start. There is one for each part of speech."""
+    return weight_of(feature, weights - WIDTH)
+
+
+@inline
 def sum_rows(vector: F32, fixed_rows: F32, fixed_row: int, rows: AnySpan, places: U32, scale: float) -> None:
     """Set a vector to one of the fixed rows plus the rows that start at these places."""
     copy(vector, 0, fixed_rows, fixed_row * WIDTH, WIDTH)
@@ -42,8 +51,7 @@ def sum_rows(vector: F32, fixed_rows: F32, fixed_row: int, rows: AnySpan, places
 @inline
 def find_hidden(hidden: F32, fixed_rows: F32, rows: AnySpan, places: U32, scale: float) -> None:
     sum_rows(hidden, fixed_rows, BIAS_ROW, rows, places, scale)
-    for lane in range(WIDTH):
-        hidden[lane] = hidden[lane] if hidden[lane] > 0 else 0.0
+    rectify(hidden[:WIDTH])
 
 
 @inline
@@ -60,7 +68,8 @@ def softmax(scores: F64) -> None:
     for index in range(len(scores)):
         highest = max(highest, scores[index])
     for index in range(len(scores)):
-        scores[index] = math.exp(scores[index] - highest)
+        scores[index] = math.exp(scores[index] - highest) if scores[index] > highest - _OUT_OF_REACH else 0.0
         summed += scores[index]
+    share = 1 / summed
     for index in range(len(scores)):
-        scores[index] /= summed
+        scores[index] *= share

@@ -1,0 +1,246 @@
+"""The cache of analysed forms.
+
+Each distinct form is analysed and scored once. Only candidates that a context or a given tag could still lift to
+the top are kept, so most tokens cost one lookup.
+"""
+
+from wordgrain.io.kernels.strings import character_at, inspect_string
+from wordgrain.jit import objects
+from wordgrain.jit.dialect import inline, kernel
+from wordgrain.jit.machine import copy, count_ones, prefetch
+from wordgrain.jit.memory import F32, F64, I8, I16, I32, I64, U32, Struct
+from wordgrain.jit.vectors import WIDTH
+from wordgrain.lemma.fast.kernels.characters import DROPPED, MAY_COMPOSE, has_flag, plain
+from wordgrain.lemma.fast.kernels.features import analyse, candidate_text, look_up_form
+from wordgrain.lemma.fast.kernels.network import GATE_ROW, find_hidden, row_of, score, tag_weights_of, weight_of
+from wordgrain.lemma.fast.kernels.state import (
+    CLASSES,
+    DEEP,
+    FEATURES,
+    LEMMA_ROOM,
+    MAX_CANDIDATES,
+    MAX_WORD,
+    TRAITS,
+    WIDE,
+    Analysis,
+    Evidence,
+)
+from wordgrain.lemma.fast.kernels.tagging import VECTOR, Tagger, embed, score_tags, sum_places
+from wordgrain.lemma.tags import NO_TAG
+
+# A form's record: its traits, then these. With no candidates, a word is its own lemma. The first COUNT of its
+# contenders are those that a context may choose. The others, up to FULL_COUNT, win only under a given tag.
+FIRST, COUNT, IS_SEEN, FULL_COUNT, RECORD_SIZE = range(TRAITS, TRAITS + 5)
+NO_RECORD = 0
+OWN_LEMMA = 1  # the record of words that are too long, or empty
+# A contender's row is one cache line. Its lemma is a Python string, made when first needed.
+STRING, HIDDEN_AT, CLASSES_AT, CONTENDER_SIZE = 0, 1, 2, 8
+# The context never makes up for a lead this large.
+_DECISIVE, _DECISIVE_UNDER_TAG = 6.0, 4.0
+# How much of the doubt that a form alone casts on a tag counts against the lemma that needs this tag.
+_TAG_DOUBT = 0.8
+# A contender's vectors: its hidden layer, and what each part of speech adds to its score.
+CONTENDER_VECTORS = 2 * WIDTH
+_DROPPED = ord(DROPPED)
+
+
+class Ranker(Struct):
+    evidence: Evidence
+    tagger: Tagger
+    rows: I8
+    fixed_rows: F32  # the bias and the gate's own weights, which are too large for the rows' scale
+    weights: I8
+    row_scale: float
+    weight_scale: float
+    sharpness: float  # multiplies the scores, to calibrate the probabilities
+    normalize: int  # a Python function from a string to its NFC
+
+
+class FormCache(Struct):
+    """Only ever added to. Record 0 stands beyond both ends of each sentence."""
+
+    # Pairs of a form's hash and its record. Python's hash has 64 bits and a secret key, so it stands for the form.
+    index: I64
+    strings: int  # a Python list that keeps the lemmas alive
+    forms: int
+    records: I64
+    candidates: int
+    scores: F32
+    contenders: I64
+    text_bounds: I64
+    text: U32
+    hidden_used: int
+    hidden: F32
+    # By record, the tagger's vector, and for each place in the window the number of its projection, or zero.
+    form_vectors: F32
+    projected: I32
+    projection_count: int
+    projections: I16  # made when first needed
+
+    analysis: Analysis
+    vectors: F32
+    places: U32
+    totals: F64  # by contender, as are the next two
+    shares: F64
+    chances: F64
+    inputs: F32
+    outputs: F32
+    tag_chances: F64
+    bundle_scores: F64
+    sentence: I64  # the records of the current sentence, with two zeros on each side
+
+
+@inline
+def locate(ranker: Ranker, features: U32, deep: int) -> None:
+    """Replace features by the places of their rows, for the first `deep`, or of their weights, and fetch those."""
+    for index in range(deep):
+        features[index] = row_of(features[index], len(ranker.rows) // WIDTH)
+        prefetch(ranker.rows, features[index])
+    for index in range(deep, len(features)):
+        features[index] = weight_of(features[index], len(ranker.weights))
+        prefetch(ranker.weights, features[index])
+
+
+@inline
+def contender_of(cache: FormCache, candidate: int) -> I64:
+    return cache.contenders[candidate * CONTENDER_SIZE :]
+
+
+@inline
+def _keep_candidate(cache: FormCache, index: int, has_rivals: bool) -> None:
+    analysis, at = cache.analysis, cache.candidates
+    text, contender = candidate_text(analysis, index), contender_of(cache, at)
+    copy(cache.text, cache.text_bounds[at], text, 0, len(text))
+    cache.text_bounds[at + 1], contender[STRING] = cache.text_bounds[at] + len(text), 0
+    copy(contender, CLASSES_AT, analysis.classes, index * CLASSES, CLASSES)
+    if has_rivals:
+        copy(cache.hidden, cache.hidden_used, cache.vectors, index * CONTENDER_VECTORS, CONTENDER_VECTORS)
+        cache.scores[at], contender[HIDDEN_AT] = cache.totals[index], cache.hidden_used
+        cache.hidden_used += CONTENDER_VECTORS
+    cache.candidates = at + 1
+
+
+@kernel
+def _score_alone(ranker: Ranker, cache: FormCache) -> None:
+    """Score the analysed form's candidates into `cache.totals`, and fill their vectors."""
+    analysis, gate = cache.analysis, ranker.fixed_rows[GATE_ROW * WIDTH :]
+    for index in range(analysis.count):
+        places = analysis.features[index * FEATURES : (index + 1) * FEATURES]
+        locate(ranker, places[: DEEP + WIDE], DEEP)
+        for at in range(DEEP + WIDE, FEATURES):
+            places[at] = tag_weights_of(places[at], len(ranker.weights))
+            prefetch(ranker.weights, places[at])
+    for index in range(analysis.count):
+        places, hidden = analysis.features[index * FEATURES :], cache.vectors[index * CONTENDER_VECTORS :]
+        find_hidden(hidden, ranker.fixed_rows, ranker.rows, places[:DEEP], ranker.row_scale)
+        wide = places[DEEP : DEEP + WIDE]
+        cache.totals[index] = score(analysis.priors[index], ranker.weights, wide, ranker.weight_scale, hidden, gate)
+        sum_places(hidden[WIDTH:], ranker.weights, places[DEEP + WIDE : FEATURES], ranker.weight_scale)
+
+
+@inline
+def tag_count(ranker: Ranker) -> int:
+    """A model without tags takes every word to have the first."""
+    return NO_TAG if ranker.evidence.has_tags else 1
+
+
+@inline
+def form_vector(cache: FormCache, record: int) -> F32:
+    return cache.form_vectors[record * VECTOR : (record + 1) * VECTOR]
+
+
+@kernel
+def _find_contenders(ranker: Ranker, cache: FormCache) -> tuple[int, int]:
+    """A bit for each candidate that a context may choose, and one for each that is the best under some tag."""
+    tag_scores, likeliest, in_reach, winners = cache.outputs, -1e30, 0, 0
+    decisive = _DECISIVE_UNDER_TAG if ranker.evidence.has_tags else _DECISIVE
+    if ranker.evidence.has_tags:
+        score_tags(tag_scores, ranker.tagger.form_head, form_vector(cache, cache.forms))
+    for tag in range(tag_count(ranker)):
+        likeliest = max(likeliest, tag_scores[tag])
+    for tag in range(tag_count(ranker)):
+        scores, best = cache.shares, 0
+        for index in range(cache.analysis.count):
+            scores[index] = cache.totals[index] + cache.vectors[index * CONTENDER_VECTORS + WIDTH + tag]
+            best = index if scores[index] > scores[best] else best
+        winners |= 1 << best
+        least = scores[best] - decisive + _TAG_DOUBT * (likeliest - tag_scores[tag])
+        for index in range(cache.analysis.count):
+            in_reach |= (scores[index] >= least) << index
+    return in_reach, winners
+
+
+@inline
+def _keep_contenders(ranker: Ranker, cache: FormCache, record: I64) -> None:
+    in_reach = winners = 1
+    if cache.analysis.count > 1:
+        _score_alone(ranker, cache)
+        in_reach, winners = _find_contenders(ranker, cache)
+    record[FIRST], record[COUNT], record[FULL_COUNT] = (
+        cache.candidates,
+        count_ones(in_reach),
+        count_ones(in_reach | winners),
+    )
+    for kept in (in_reach, winners & ~in_reach):
+        for index in range(cache.analysis.count):
+            if kept >> index & 1:
+                _keep_candidate(cache, index, record[FULL_COUNT] > 1)
+
+
+@inline
+def locate_tagger_rows(ranker: Ranker, features: U32) -> None:
+    for index in range(len(features)):
+        features[index] = row_of(features[index], len(ranker.tagger.rows) // WIDTH)
+        prefetch(ranker.tagger.rows, features[index])
+
+
+@inline
+def _read_word(evidence: Evidence, word: U32, string: int) -> tuple[int, bool]:
+    """Copy a string in its plain form. Return its length, and whether it might not be in NFC."""
+    address, length, storage = inspect_string(string)
+    count, may_compose = 0, False
+    for index in range(min(length, len(word))):
+        point = character_at(address, length, storage, index)
+        word[count] = plain(evidence.characters, point)
+        count += word[count] != _DROPPED
+        may_compose |= has_flag(evidence.characters, point, MAY_COMPOSE)
+    return length if length > MAX_WORD else count, may_compose and length <= 4 * MAX_WORD
+
+
+@kernel
+def add_form(ranker: Ranker, cache: FormCache, string: int) -> int:
+    """Analyse a new form and return its record, or NO_RECORD if a call to Python has failed."""
+    analysis, record = cache.analysis, cache.records[cache.forms * RECORD_SIZE :]
+    length, may_compose = _read_word(ranker.evidence, analysis.word, string)
+    if may_compose:
+        composed = objects.call_with(ranker.normalize, string)
+        if composed == 0:
+            return NO_RECORD
+        length = _read_word(ranker.evidence, analysis.word, composed)[0]
+        objects.release(composed)
+    if length == 0 or length > MAX_WORD:
+        return OWN_LEMMA
+    look_up_form(ranker.evidence, analysis, length)
+    analyse(ranker.evidence, analysis)
+    copy(record, 0, analysis.traits, 0, TRAITS)
+    record[IS_SEEN] = analysis.cased_node != 0
+    if ranker.evidence.has_tags:
+        locate_tagger_rows(ranker, analysis.form_features)
+        embed(form_vector(cache, cache.forms), ranker.tagger.rows, analysis.form_features, ranker.tagger.row_scale)
+    _keep_contenders(ranker, cache, record)
+    cache.forms += 1
+    return cache.forms - 1
+
+
+@inline
+def is_full(cache: FormCache) -> bool:
+    candidates = cache.candidates + MAX_CANDIDATES
+    if (cache.forms + 1) * RECORD_SIZE > len(cache.records) or candidates >= len(cache.scores):
+        return True
+    text = cache.text_bounds[cache.candidates] + MAX_CANDIDATES * LEMMA_ROOM
+    return text > len(cache.text) or cache.hidden_used + MAX_CANDIDATES * CONTENDER_VECTORS > len(cache.hidden)
+
+
+@inline
+def record_at(cache: FormCache, position: int) -> I64:
+    return cache.records[cache.sentence[position + 2] * RECORD_SIZE :]
