@@ -1,7 +1,8 @@
 """Running kernels on several cores."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from wordgrain.errors import WordgrainError, shown
@@ -28,5 +29,28 @@ def map_on_cores(
     pool = ThreadPoolExecutor(thread_count(threads))
     try:
         yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """As `map_on_cores`, for a stream: it takes only as many items ahead as keep the threads busy."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pool, waiting = ThreadPoolExecutor(threads), deque[Future[Result]]()
+
+    def submitted() -> Iterator[Future[Result]]:
+        try:
+            yield from (pool.submit(function, item) for item in items)
+        except WordgrainError as error:  # It is raised in its turn, after the results that came before it.
+            (failed := Future[Result]()).set_exception(error)
+            yield failed
+
+    try:
+        for future in submitted():
+            waiting.append(future)
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
     finally:
         pool.shutdown(cancel_futures=True)

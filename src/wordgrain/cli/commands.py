@@ -6,7 +6,7 @@ from importlib import import_module
 # By group, where "" is the top level. The command `lemma train` is the module `lemma_train`.
 _BY_GROUP = {
     "": ["explain", "lemmatize", "tokenize", "detokenize", "compile"],
-    "lemma": ["train", "eval", "count", "check", "scripts", "study", "install", "list"],
+    "lemma": ["train", "eval", "count", "find", "check", "scripts", "study", "install", "list"],
     "vocab": ["train", "bench", "export"],
 }
 COMMANDS = [[*group.split(), name] for group, names in _BY_GROUP.items() for name in names]

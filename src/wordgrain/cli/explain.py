@@ -48,9 +48,11 @@ def run(
     """Show each word's lemma, its tags, its edit script, and its pieces under every method."""
     from wordgrain import Lemmatizer, Tokenizer, edit_script
     from wordgrain.display.terminal import new_table, plain, show
+    from wordgrain.lemma.tools.recognising import check_language
 
     tokenizer = Tokenizer.load(vocab, pattern=pattern, revision=revision)
     lemmatizer = Lemmatizer.load(model, dictionary=dictionary, warm=False)
+    check_language([text], lemmatizer.language)
     words = lemmatizer.annotate(text)
     methods = sorted(tokenizer.methods, key=lambda method: method != tokenizer.method)
     spans = [(word.start, word.end) for word in words]

@@ -18,7 +18,7 @@ def run(
     """Find likely errors among a treebank's lemmas, most confident first."""
     from wordgrain.display.terminal import row_format, write_rows
     from wordgrain.io.paths import expand
-    from wordgrain.lemma.tools.checking import find_suspects
+    from wordgrain.lemma.tools.checking import find_suspects, in_sentence
     from wordgrain.lemma.treebank import read_file
 
     paths, kind = expand(files), row_format(output, format)
@@ -27,6 +27,8 @@ def run(
     for number, word, suggestion, confidence in suspects[: limit or None]:
         path, sentence = placed[number]
         line = sentence.line + sentence.word_lines[word]
-        rows.append([str(path), line, sentence.forms[word], sentence.lemmas[word], suggestion, round(confidence, 4)])
-    write_rows(output, kind, ["file", "line", "form", "gold", "suggestion", "confidence"], rows, reader.csv_mark)
+        found = sentence.forms[word], sentence.lemmas[word], suggestion, round(confidence, 4)
+        rows.append([str(path), line, *found, in_sentence(sentence, word)])
+    columns = ["file", "line", "form", "gold", "suggestion", "confidence", "sentence"]
+    write_rows(output, kind, columns, rows, reader.csv_mark)
     note(f"listed {len(rows)} of {len(suspects)} disputed lemmas")

@@ -13,10 +13,12 @@ def run(
         Option(help="By default that of the output's extension, or of the input."),
     ] = None,
     tags: Annotated[bool, Option("--tags", help="Add each word's part of speech and features.")] = False,
+    terms: Annotated[bool, Option("--terms", help="Give caseless terms for search, without punctuation.")] = False,
     dictionary: options.DictionaryFile = None,
     output: options.Destination = None,
     device: options.Device = None,
     revision: options.Revision = None,
+    threads: options.Threads = None,
     *,
     reader: options.RecordInput,
     scheduler: options.Scheduler = None,
@@ -37,11 +39,12 @@ def run(
     kind, paths = output_format(file, format, FORMATS), [] if folder else expand(files)
     source = locate(model, revision)
     lemmatizer = Lemmatizer.load(source, dictionary=dictionary, device=device, encoding=reader.encoding, warm=False)
-    job = Lemmatizing(lemmatizer, kind, with_tags=tags)
+    job = Lemmatizing(lemmatizer, kind, with_tags=tags, as_terms=terms, threads=threads or (1 if folder else None))
     if folder is not None:
         identity = [
             kind,
             tags,
+            terms,
             lemmatizer.dictionary,
             *map(file_digest, sorted(filter(Path.is_file, source.iterdir()))),
         ]

@@ -34,6 +34,7 @@ Revision = Annotated[str | None, Option(help="The branch, tag or commit of a hub
 
 Model = Annotated[str, Option("-m", "--model", help="A bundled or installed name, a folder or a hub name.")]
 DictionaryFile = Annotated[Path | None, Option(help="A table of forms and lemmas that win over the model's.")]
+Upos = Annotated[list[str] | None, Option(help="Only words of this part of speech, such as NOUN. It may be repeated.")]
 Device = Annotated[str | None, Option(help="Where a transformer runs; by default CUDA if there is one.")]
 
 TUNING = "Fine-tuning a transformer"
@@ -63,7 +64,13 @@ InputFormat = Annotated[
 Field = Annotated[
     str | None, Option(help="The field or column with the text; by default text.", rich_help_panel=_INPUT)
 ]
-Unit = Annotated[Literal["line", "paragraph", "file"], Option(help="One record of plain text.", rich_help_panel=_INPUT)]
+Unit = Annotated[
+    Literal["line", "paragraph", "file"] | None,
+    Option(
+        help="One record of plain text. By default a line, but a sentence may go on over wrapped lines.",
+        rich_help_panel=_INPUT,
+    ),
+]
 Encoding = Annotated[str, Option(help="The encoding of all text files.", rich_help_panel=_INPUT)]
 OnError = Annotated[Literal["stop", "skip"], Option(help="What to do with a bad record.", rich_help_panel=_INPUT)]
 
@@ -71,7 +78,7 @@ OnError = Annotated[Literal["stop", "skip"], Option(help="What to do with a bad 
 def _record_input(
     input_format: InputFormat = None,
     field: Field = None,
-    unit: Unit = "line",
+    unit: Unit = None,
     encoding: Encoding = "utf-8",
     on_error: OnError = "stop",
 ) -> InputOptions:

@@ -18,7 +18,13 @@ from wordgrain.subword.loading import load_several
 
 
 def _entries() -> Iterator[Entry[..., Any]]:
-    for package in ("io.kernels", "subword.kernels", "lemma.lexicon.kernels", "lemma.fast.kernels"):
+    for package in (
+        "io.kernels",
+        "subword.kernels",
+        "lemma.lexicon.kernels",
+        "lemma.text.kernels",
+        "lemma.fast.kernels",
+    ):
         folder = import_module(f"{wordgrain.__name__}.{package}")
         for module in pkgutil.iter_modules(folder.__path__, f"{folder.__name__}."):
             yield from (value for value in vars(import_module(module.name)).values() if isinstance(value, Entry))

@@ -4,13 +4,18 @@ A column is an array or a chunked array. Anything else that `pyarrow.array` take
 gives Python lists back.
 """
 
+import itertools
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from wordgrain.errors import TextError, WordgrainError, shown
 from wordgrain.io.arguments import refuse_table
 from wordgrain.io.columns import decoded, list_column, nulls_of, pa, texts_of, word_column
 from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.lemma.reading import Depth, Reader
+from wordgrain.lemma.text.texts import Texts, texts_from
 from wordgrain.subword.tokenizer import Tokenizer
 
 _CHUNK_BYTES = 1 << 22
@@ -56,28 +61,51 @@ def tokenize(column: Any, tokenizer: Tokenizer, *, first_index: int = 0, **optio
     return _by_chunks(column, convert)
 
 
-def lemmatize(column: Any, lemmatizer: Lemmatizer) -> Any:
-    """A column of lists of lemmas, from one of raw texts or of lists of words."""
+def _columns_of_texts(array: Any, lemmatizer: Lemmatizer, depth: Depth, threads: int | None) -> list[Any]:
+    """The lemmas, and at the depth of tags also the parts of speech and the features. No string of Python's is made."""
+    readers, texts = lemmatizer._readers, texts_from(texts_of(array))
+    tags = (
+        [pa.array(own, pa.string()) for own in zip(*readers.engine.bundles, strict=True)]
+        if depth > Depth.LEMMAS
+        else []
+    )
+
+    def job(reader: Reader, share: Texts) -> list[list[Any]]:
+        parts = []
+        for _ in reader.read(share, depth):
+            own = reader.words.struct
+            words = pa.LargeStringArray.from_buffers(own.count, pa.py_buffer(own.bounds), pa.py_buffer(own.text))
+            lemmas = words.take(reader.column("lemmas")).cast(pa.string())
+            parts.append(
+                [reader.column("starts").copy(), lemmas, *(one.take(reader.column("bundles")) for one in tags)]
+            )
+        return parts
+
+    starts, *columns = zip(*itertools.chain(*readers.run_shared(job, texts, threads)), strict=True)
+    rows = np.concatenate(starts).searchsorted(texts.rows)
+    return [list_column(pa.concat_arrays(parts), rows, nulls_of(array)) for parts in columns]
+
+
+def lemmatize(column: Any, lemmatizer: Lemmatizer, *, threads: int | None = None) -> Any:
+    """A column of lists of lemmas, from one of raw texts or of lists of words. Much text takes all cores."""
 
     def convert(array: Any, _: int) -> Any:
-        if isinstance(array.type, _LIST_TYPES):
-            rows = lemmatizer.lemmatize_batch([words or [] for words in array.to_pylist()])
-        else:
-            rows = lemmatizer.lemmatize_texts(texts_of(array))
-        return word_column(rows, nulls_of(array))
+        if not isinstance(array.type, _LIST_TYPES):
+            return _columns_of_texts(array, lemmatizer, Depth.LEMMAS, threads)[0]
+        return word_column(lemmatizer.lemmatize_batch([words or [] for words in array.to_pylist()]), nulls_of(array))
 
     return _by_chunks(column, convert)
 
 
-def analyze(column: Any, lemmatizer: Lemmatizer) -> Any:
+def analyze(column: Any, lemmatizer: Lemmatizer, *, threads: int | None = None) -> Any:
     """As `lemmatize`, but each row is a struct of three lists: `lemmas`, `upos` and `feats`."""
 
     def convert(array: Any, _: int) -> Any:
         if isinstance(array.type, _LIST_TYPES):
             rows = lemmatizer.analyze_batch([words or [] for words in array.to_pylist()])
+            fields = [pa.array([[word[at] for word in row] for row in rows], pa.list_(pa.string())) for at in range(3)]
         else:
-            rows = lemmatizer.analyze_texts(texts_of(array))
-        fields = [pa.array([[word[at] for word in row] for row in rows], pa.list_(pa.string())) for at in range(3)]
+            fields = _columns_of_texts(array, lemmatizer, Depth.TAGS, threads)
         return pa.StructArray.from_arrays(fields, ["lemmas", "upos", "feats"], mask=array.is_null())
 
     return _by_chunks(column, convert)

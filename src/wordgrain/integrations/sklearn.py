@@ -4,7 +4,16 @@ from typing import Any
 
 from wordgrain.io.paths import PathLike
 from wordgrain.lemma.lemmatizer import Lemmatizer
-from wordgrain.lemma.tools.counting import is_word
+from wordgrain.lemma.text.characters import is_word
+from wordgrain.lemma.text.texts import one_text
+
+
+def _words(lemmas: list[str]) -> list[str | None]:
+    return [lemma if is_word(lemma) else None for lemma in lemmas]
+
+
+def _small_words(lemmas: list[str]) -> list[str | None]:
+    return [lemma.lower() if is_word(lemma) else None for lemma in lemmas]
 
 
 class LemmaAnalyzer:
@@ -18,8 +27,9 @@ class LemmaAnalyzer:
         self.lowercase = lowercase
 
     def __call__(self, document: str) -> list[str]:
-        lemmas = filter(is_word, self.lemmatizer.lemmatize_texts([document])[0])
-        return list(map(str.lower, lemmas) if self.lowercase else lemmas)
+        return self.lemmatizer._readers.rows(one_text(document), 1, derive=_small_words if self.lowercase else _words)[
+            0
+        ]
 
     def __deepcopy__(self, _: Any) -> "LemmaAnalyzer":
         """A search clones its estimator for each fit. The model never changes, so the clones share it."""

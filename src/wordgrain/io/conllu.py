@@ -52,10 +52,22 @@ class Sentence:
         self.forms.append(form)
         self.lemmas.append(lemma if lemma and (lemma != "_" or form == "_") else None)
 
+    def tokens(self) -> Iterator[tuple[str, int, int]]:
+        """Each as it is written, with its first word and the one past its last."""
+        contractions, at = {first: (written, past) for written, first, past in self.contractions}, 0
+        while at < len(self.forms):
+            written, past = contractions.get(at, (self.forms[at], at + 1))
+            yield written, at, (at := min(max(past, at + 1), len(self.forms)))
+
+    @property
+    def stated_text(self) -> str | None:
+        """That of its `# text` line."""
+        stated = (line.partition("=")[2].strip() for line in self.lines if line.startswith("# text ="))
+        return next(stated, None) if self.format == "conllu" else None
+
     @property
     def text(self) -> str:
-        stated = (line.partition("=")[2].strip() for line in self.lines if line.startswith("# text ="))
-        return (self.format == "conllu" and next(stated, None)) or " ".join(self.forms)
+        return self.stated_text or " ".join(self.forms)
 
     def with_lemmas(self, lemmas: Sequence[str], tags: Sequence[tuple[str, str]] = ()) -> str:
         """The sentence's lines with nothing changed but the lemmas. In CoNLL-U, `tags` fill empty UPOS and FEATS."""

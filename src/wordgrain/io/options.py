@@ -29,7 +29,7 @@ class InputOptions:
 
     format: str | None = None
     field: str | None = None
-    unit: str = "line"
+    unit: str | None = None  # None is a line too, but lets the lemmatizer follow a sentence across wrapped lines.
     encoding: str = "utf-8"
     skip_errors: bool = False
     skipped: int = 0
@@ -37,7 +37,7 @@ class InputOptions:
     digests: dict[str, str] | None = None  # If it is given, it gets the SHA-256 of each file's uncompressed content.
 
     def __post_init__(self) -> None:
-        choose(self.unit, UNITS, "unit")
+        choose(self.unit or "line", UNITS, "unit")
         try:
             "".encode(self.encoding)
         except (LookupError, ValueError):

@@ -49,7 +49,7 @@ def _passages(path: Path, options: InputOptions) -> Iterator[tuple[int, str, str
             has_ended = has_text and is_blank
             lines.append(line)
             if (size := size + len(line)) > MAX_RECORD_BYTES:
-                raise too_long(path, first, options.unit)
+                raise too_long(path, first, str(options.unit))
     if lines or options.unit == "file":
         yield first, (text := "".join(lines)), text
 
@@ -119,9 +119,9 @@ def read_records(path: Path, options: InputOptions) -> Iterator[Records]:
         raise WordgrainError(
             f"{place(path)}: it is read as {kind}, which has no fields; use --input-format, or no --field"
         )
-    if kind != "text" and options.unit != "line":
+    if kind != "text" and options.unit not in (None, "line"):
         note_unused("--unit", f"on {place(path)}, which is read as {kind}")
-    if kind == "text" and options.unit == "line":
+    if kind == "text" and options.unit in (None, "line"):
         for number, lines in line_blocks(path, options):
             yield Records(path, kind, range(number, number + len(lines)), lines, lines)
         yield Records(path, kind, [], [], [])

@@ -80,9 +80,11 @@ def _quoted_cells(lines: Iterable[str], has_backslashes: bool) -> list[str]:
 def tab_cells(line: str, width: int) -> list[str]:
     """The cells of a row that cannot go on past its line, as in a treebank. There, `""` is a word and no empty cell."""
     plain = _plain_cells(line)
+    if plain[0] == '""' and not any(cell.startswith('"') and cell != '""' for cell in plain):
+        return plain
     for has_backslashes in (False, True) if _opens_quote(line) else ():
         cells = _quoted_cells([line], has_backslashes)
-        if len(cells) == len(plain) == width and any(cells) and not set(plain) <= {'""'}:
+        if len(cells) == len(plain) == width and any(cells):
             return QuotedRow(cells, line)
     return plain
 

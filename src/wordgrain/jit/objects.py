@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from wordgrain.jit.dialect import inline, operation
-from wordgrain.jit.memory import U32
+from wordgrain.jit.memory import U32, Bytes
 
 if TYPE_CHECKING:
     from wordgrain.jit.compiler.emitter import Emitter
@@ -61,6 +61,19 @@ def new_string(code: Emitter, points: Any) -> Any:
     data, size = code.bitcast(code.extract_value(points, 0), code.address), code.extract_value(points, 1)
     string = code.named("PyUnicode_FromKindAndData", code.address, code.half(_FOUR_BYTES_EACH), data, size)
     return code.ptrtoint(string, code.word)
+
+
+@operation(int, Bytes)
+def decoded_string(code: Emitter, utf8: Any) -> Any:
+    """A string from UTF-8, in which surrogates may stand like any other character."""
+    data, size = code.bitcast(code.extract_value(utf8, 0), code.address), code.extract_value(utf8, 1)
+    errors = code.context.insert_const_string(code.module, "surrogatepass")
+    return code.ptrtoint(code.named("PyUnicode_DecodeUTF8", code.address, data, size, errors), code.word)
+
+
+@operation(int)
+def none(code: Emitter) -> Any:
+    return code.ptrtoint(code.symbol("_Py_NoneStruct"), code.word)
 
 
 @operation(int, int)

@@ -1,5 +1,6 @@
 """The public face of the lemma half."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -9,13 +10,18 @@ import wordgrain
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.arguments import as_list
 from wordgrain.io.options import InputOptions
+from wordgrain.io.packed import Packed
 from wordgrain.io.paths import PathLike
 from wordgrain.lemma import storage
 from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.dictionary import Dictionary
-from wordgrain.lemma.ranking import Engine, Given, Guesses, NotWords, Ranking, Tagged
+from wordgrain.lemma.found import find_words
+from wordgrain.lemma.ranking import Engine, Given, Guesses, NotWords, Ranking, Tagged, Tags
+from wordgrain.lemma.reading import Depth, Readers
 from wordgrain.lemma.tags import tag_number
-from wordgrain.lemma.text.splitting import Splitter, Token
+from wordgrain.lemma.terms import Terms
+from wordgrain.lemma.text.splitting import Token
+from wordgrain.lemma.text.texts import Texts, one_text, texts_from
 from wordgrain.lemma.treebank import Treebank, labelled_of, pairs_of, read_treebank
 
 Result = TypeVar("Result")
@@ -73,7 +79,6 @@ class Lemmatizer:
     ) -> None:
         self._engine, self._conventions, self._dictionary = engine, conventions, dictionary
         self._language, self._card = language, card
-        self._splitter = Splitter(conventions, engine.known_words, engine.is_nominal)
 
     @classmethod
     def load(
@@ -147,6 +152,7 @@ class Lemmatizer:
         from the folder `checkpoints`. A hybrid may instead reuse `tagger`, a transformer that is trained already.
         """
         from wordgrain.lemma.text.learning import learn_conventions
+        from wordgrain.lemma.text.weighing import learn_weights, written_sentences
         from wordgrain.lemma.training import Recipe, read_sources
 
         tuning: dict[str, Any] = {"scheme": scheme, "backbone": backbone, "method": method, "lossless": lossless}
@@ -162,11 +168,13 @@ class Lemmatizer:
             dictionary, inherited, language = start._dictionary, start._conventions, language or start.language
             card = start.card and f"Adapted to other data from the model that this card describes.\n\n{start.card}"
         conventions, language = learn_conventions(sentences, language, inherited)
-        labelled = labelled_of(sentences)
+        labelled, written = labelled_of(sentences), written_sentences(sentences)
         del sentences  # Their lines take more memory than all that follows.
         lent = lexicon._engine if isinstance(lexicon, Lemmatizer) else lexicon
         sources = read_sources(lent, frequencies, start._engine if start else None, encoding)
-        return cls(recipe.train(labelled, held_out, sources), conventions, dictionary, language, card)
+        trained = recipe.train(labelled, held_out, sources)
+        conventions.weights = conventions.weights or learn_weights(written, conventions, trained.knowledge(), seed)
+        return cls(trained, conventions, dictionary, language, card)
 
     def save(self, folder: PathLike) -> None:
         """Write the model with its dictionary. Of the files in the folder, only an earlier model's are replaced."""
@@ -223,8 +231,7 @@ class Lemmatizer:
         self, sentences: Iterable[Iterable[str]], upos: Iterable[Upos] | None = None
     ) -> list[list[Analysis]]:
         listed, (guesses, tags) = self._tag(sentences, upos)
-        fields = map(tuple.__add__, zip(guesses.lemmas), tags)
-        analyses = map(tuple.__new__, itertools.repeat(Analysis), fields)  # This is twice as fast as the constructor.
+        analyses = _analyses(guesses.lemmas, tags)
         return [list(itertools.islice(analyses, len(words))) for words in listed]
 
     def _given(self, sentences: list[list[str]], upos: Iterable[Upos]) -> Given:
@@ -308,46 +315,56 @@ class Lemmatizer:
             raise WordgrainError(f"k is {k}; ask for at least one candidate")
         return [ranking.candidates[:k] for ranking in self.rank([words])]
 
+    @functools.cached_property
+    def _readers(self) -> Readers:
+        return Readers(self._engine, self._conventions, self._dictionary)
+
+    @functools.cached_property
+    def _terms(self) -> Terms:
+        return Terms(self._engine, self._conventions, self._dictionary)
+
     def split(self, text: str) -> list[list[Token]]:
         """Raw text as sentences of (form, start, end), cut as the training data was."""
-        return self._splitter.tokens(_as_text(text))
+        found = find_words(self._readers, one_text(text), Depth.WORDS)
+        return found.by_sentence(list(_named(Token, zip(found.forms, *found.spans(), strict=True))))
 
     def split_words(self, text: str) -> list[list[str]]:
         """Raw text as sentences of words, as `split` cuts them, but without their spans."""
-        return self._splitter.forms(_as_text(text))
+        found = find_words(self._readers, one_text(text), Depth.WORDS)
+        return found.by_sentence(found.forms)
 
-    def _by_texts(
-        self, method: Callable[[list[list[str]]], list[list[Result]]], texts: Iterable[str]
-    ) -> list[list[Result]]:
-        split = list(map(self.split_words, _as_list(texts, "texts")))
-        results = iter(method([words for sentences in split for words in sentences]))
-        return [list(itertools.chain.from_iterable(itertools.islice(results, len(sentences)))) for sentences in split]
+    def lemmatize_texts(self, texts: Iterable[str], *, threads: int | None = None) -> list[list[str]]:
+        """The lemmas of each raw text, in one list for all its sentences. Much text takes all cores, or `threads`."""
+        return self._readers.rows(_as_texts(texts), threads)
 
-    def lemmatize_texts(self, texts: Iterable[str]) -> list[list[str]]:
-        """The lemmas of each raw text, in one list for all its sentences. It is much faster than `annotate`."""
-        return self._by_texts(self.lemmatize_batch, texts)
-
-    def analyze_texts(self, texts: Iterable[str]) -> list[list[Analysis]]:
+    def analyze_texts(self, texts: Iterable[str], *, threads: int | None = None) -> list[list[Analysis]]:
         """As `lemmatize_texts`, with the tags."""
-        return self._by_texts(self.analyze_batch, texts)
+        found = find_words(self._readers, _as_texts(texts), Depth.TAGS, threads)
+        return found.by_row(list(_analyses(found.lemmas, found.tags)))
+
+    def terms(self, texts: Iterable[str], *, threads: int | None = None) -> list[list[str]]:
+        """For search: each text's words as caseless lemmas that depend on no context. Punctuation is left out."""
+        return self._terms.of_texts(_as_list(texts, "texts"), threads)
 
     def annotate(self, text: str) -> list[Word]:
         """Split raw text into sentences and words, and analyze them. A contraction comes as its words."""
-        sentences = self.split(text)
-        guesses, tags = self.tag([[token.form for token in sentence] for sentence in sentences])
-        tokens = ((number, token) for number, sentence in enumerate(sentences) for token in sentence)
-        return Annotation(
-            Word(form, lemma, start, end, number, confidence, seen, *own_tags)
-            for (number, (form, start, end)), lemma, confidence, seen, own_tags in zip(
-                tokens, *guesses, tags, strict=True
-            )
-        )
+        found = find_words(self._readers, one_text(text), Depth.TAGS)
+        columns = *found.spans(), found.sentence_numbers(), found.confidences.tolist(), found.were_seen()
+        fields = zip(found.forms, found.lemmas, *columns, strict=True)
+        return Annotation(_named(Word, map(tuple.__add__, fields, found.tags)))
 
 
-def _as_text(text: Any) -> str:
-    if not isinstance(text, str):
-        raise WordgrainError(f"{shown(text)} is not a string; use lemmatize for a list of words")
-    return text
+def _named(kind: type[Result], fields: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+    """Named tuples, made twice as fast as by their constructor."""
+    return map(tuple.__new__, itertools.repeat(kind), fields)  # type: ignore[arg-type]
+
+
+def _analyses(lemmas: list[str], tags: list[Tags]) -> Iterator[Analysis]:
+    return _named(Analysis, map(tuple.__add__, zip(lemmas), tags))
+
+
+def _as_texts(texts: Any) -> Texts:
+    return texts_from(texts if isinstance(texts, Packed) else _as_list(texts, "texts"))
 
 
 def _as_list(items: Any, what: str) -> list[Any]:

@@ -1,8 +1,14 @@
 """What every lemmatizing engine is and gives."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from wordgrain.lemma.text.kernels.state import STARTS_SENTENCE, Knowledge, Passage
+from wordgrain.lemma.text.words import WordTable
 
 ENGINES = ("fast", "transformer", "hybrid")
 
@@ -38,6 +44,11 @@ class Tagged(NamedTuple):
     tags: list[Tags]
 
 
+# It fills in a passage's lemmas, confidences and `seen`, and its bundles if the last argument asks for them.
+PassageReader: TypeAlias = Callable[[WordTable, Passage, bool], None]
+NOT_RECORDED = -1  # stands for None in `Passage.seen`
+
+
 class NotWords(Exception):
     """A sentence is not a list of strings."""
 
@@ -46,6 +57,8 @@ class Engine(Protocol):
     name: str
     has_tags: bool = False
     is_extended: bool = False  # whether it has parts that the first format cannot hold
+    takes_all_cores: bool = False  # If it does, threads of ours would only get in its way.
+    bundles: Sequence[Tags] = (UNTAGGED,)  # what the numbers in `Passage.bundles` stand for
 
     @property
     def device(self) -> str | None:
@@ -63,12 +76,11 @@ class Engine(Protocol):
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
         """The rankings of all the words, in one list."""
 
-    def known_words(self) -> frozenset[str]:
-        """The forms and the lemmas of training, in lower case."""
+    def knowledge(self) -> Knowledge:
+        """What it knows about words, for cutting raw text."""
 
-    def is_nominal(self, word: str) -> bool:
-        """Whether a lexicon has a lower-cased word as anything but a verb."""
-        return False
+    def passage_reader(self) -> PassageReader:
+        """A function for one thread at a time."""
 
     def warm_up(self) -> None:
         """Prepare now what makes a long job fast. Otherwise the first such job does."""
@@ -79,8 +91,22 @@ class Engine(Protocol):
 class RankingEngine(Engine):
     """An engine that has no quicker way to its best lemmas than to rank them all."""
 
+    takes_all_cores = True
+
     def warm_up(self) -> None:
         pass
+
+    def passage_reader(self) -> PassageReader:
+        return self._read_passage
+
+    def _read_passage(self, words: WordTable, passage: Passage, _: bool) -> None:
+        count, forms = passage.count, passage.forms[: passage.count]
+        spellings = words.struct.spellings[forms]
+        spelled = list(map(words.strings().__getitem__, np.where(spellings, spellings, forms).tolist()))
+        bounds = [*np.flatnonzero(passage.marks[:count] & STARTS_SENTENCE).tolist(), count]
+        lemmas, confidences, seen = self.guess([spelled[start:end] for start, end in itertools.pairwise(bounds)])
+        passage.lemmas[:count], passage.confidences[:count] = words.numbers_of(lemmas), confidences
+        passage.seen[:count], passage.bundles[:count] = [NOT_RECORDED if one is None else one for one in seen], 0
 
     def guess(self, sentences: list[list[str]]) -> Guesses:
         if not all(type(words) is list and all(isinstance(word, str) for word in words) for words in sentences):

@@ -16,7 +16,7 @@ from wordgrain.io.reading import parse_json, read_bytes
 from wordgrain.io.sources import download_first, download_matching, find_local
 from wordgrain.io.writing import check_writable, write_json
 from wordgrain.lemma.catalogue import installed_name
-from wordgrain.lemma.conventions import Conventions
+from wordgrain.lemma.conventions import FIRST_FIELDS, Conventions
 from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.fast.files import ARRAYS_FILE
 from wordgrain.lemma.ranking import ENGINES, Engine
@@ -74,7 +74,9 @@ def write(folder: Path, engine: Engine, description: Description) -> None:
     """It has the lowest version that can hold it, so that older releases read it if they can."""
     check_folder_name(folder)
     version = 3 if engine.is_extended else 2 if description.dictionary else 1
-    file = {"format": FORMAT, "version": version, "engine": engine.name, "words": asdict(description.conventions)}
+    splitting = asdict(description.conventions)
+    words = {name: splitting.pop(name) for name in FIRST_FIELDS}
+    file = {"format": FORMAT, "version": version, "engine": engine.name, "words": words, "splitting": splitting}
     file |= {name: value for name in _OPTIONAL if (value := getattr(description, name))}
     with drafting_folder(folder, _MARKERS, _earlier_model(folder)) as draft:
         engine.save(draft)
@@ -134,7 +136,8 @@ def _read_description(folder: Path) -> tuple[str, Description]:
             raise WordgrainError(f"{path}: it has format version {shown(version)}, which is too new; upgrade wordgrain")
         case {"format": "wordgrain-lemmatizer", "version": _, "engine": name, "words": dict(words)} if (
             name in ENGINES
-            and Conventions.can_hold(words)
+            and isinstance(splitting := file.get("splitting", {}), dict)
+            and Conventions.can_hold(words := words | splitting)
             and all(isinstance(file[key], kind) for key, kind in _OPTIONAL.items() if key in file)
         ):
             return name, Description(

@@ -3,7 +3,7 @@
 from wordgrain.errors import WordgrainError, shown
 
 UPOS = (*"NOUN VERB ADJ ADV PROPN AUX ADP CCONJ DET INTJ NUM PART PRON PUNCT SCONJ SYM X".split(),)  # noqa: SIM905
-NOUN, VERB, ADJ, ADV, PROPN = range(5)
+NOUN, VERB, ADJ, ADV, PROPN, AUX, ADP, CCONJ = range(8)
 NO_TAG = len(UPOS)
 # Training has for each word a set of tags, a bit for each. This further bit marks a set that other tags only imply.
 IMPLIED = 1 << 20

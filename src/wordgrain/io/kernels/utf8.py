@@ -42,6 +42,15 @@ def read_character(text: Bytes, at: int) -> tuple[int, int]:
 
 
 @inline
+def previous_character(text: Bytes, start: int, at: int) -> int:
+    """Where the character before a position starts, but no earlier than `start`."""
+    at = max(at - 1, start)
+    while at > start and not starts_character(text[at]):
+        at -= 1
+    return at
+
+
+@inline
 def write_character(text: Bytes, at: int, point: int) -> int:
     """Write a code point, and return the position after it."""
     if point < 0x80:

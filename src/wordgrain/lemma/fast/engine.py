@@ -4,70 +4,38 @@ import bisect
 import functools
 import itertools
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from wordgrain.jit.memory import F32, I32, I64, aligned_copy, aligned_zeros
-from wordgrain.jit.vectors import WIDTH
+from wordgrain.jit.memory import F32, I32, I64, aligned_copy
+from wordgrain.lemma.fast.cache import Cache
 from wordgrain.lemma.fast.files import load_model, save_model
-from wordgrain.lemma.fast.kernels import caching, choosing, running, state, tagging
-from wordgrain.lemma.fast.model import Model, Network, WordList, evidence_from, new_analysis
+from wordgrain.lemma.fast.kernels import caching, choosing, passages, running, sentence, state, tagging
+from wordgrain.lemma.fast.model import Model, Network, WordList, evidence_from
 from wordgrain.lemma.fast.tagger import TaggerWeights
 from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
-from wordgrain.lemma.ranking import UNTAGGED, Given, Guesses, NotWords, Ranking, Tagged
-from wordgrain.lemma.tags import NO_TAG, VERB
+from wordgrain.lemma.ranking import UNTAGGED, Given, Guesses, NotWords, PassageReader, Ranking, Tagged, Tags
+from wordgrain.lemma.text.characters import without_typesetting
+from wordgrain.lemma.text.kernels.state import Knowledge, Passage
+from wordgrain.lemma.text.rules import make_knowledge
+from wordgrain.lemma.text.words import WordTable
 
 # The cache's ceiling. When it is full, it starts afresh.
 CACHED_FORMS = 200_000
 _NFC = functools.partial(unicodedata.normalize, "NFC")
-_NO_DETAILS = running.Details()
-_CHARACTERS_PER_LEMMA = 12  # on average, to size the cache
+_NO_DETAILS = sentence.Details()
 _WORDS_AT_ONCE = 50_000
 # Until it is warmed up, an engine has a small cache, so that a first result comes soon.
 _FIRST_FORMS, _WARM_FORMS, _PROJECTED_FORMS = 1000, 12_000, 4000
 
 
-class _Cache:
-    def __init__(self, forms: int) -> None:
-        self.capacity = forms
-        self._strings: list[str] = []
-        # Only the pages that get used take memory.
-        candidates, slots, projections = 3 * forms, state.MAX_CANDIDATES, tagging.WINDOW * forms
-        self.struct = caching.FormCache(
-            index=aligned_zeros(2 << (forms + forms // 4).bit_length(), np.int64),
-            strings=id(self._strings),
-            forms=caching.OWN_LEMMA + 1,
-            records=np.zeros(forms * caching.RECORD_SIZE, np.int64),
-            scores=np.empty(candidates, np.float32),
-            contenders=aligned_zeros(candidates * caching.CONTENDER_SIZE, np.int64),
-            text_bounds=np.zeros(candidates + 1, np.int64),
-            text=np.empty(candidates * _CHARACTERS_PER_LEMMA, np.uint32),
-            hidden=aligned_zeros(2 * forms * caching.CONTENDER_VECTORS, np.float32),
-            form_vectors=aligned_zeros(forms * tagging.VECTOR, np.float32),
-            projected=np.zeros(projections, np.int32),
-            projections=aligned_zeros(projections * tagging.HIDDEN, np.int16),
-            analysis=new_analysis(),
-            vectors=aligned_zeros(slots * caching.CONTENDER_VECTORS, np.float32),
-            places=np.empty(running.WORDS_AHEAD * running.PLACES, np.uint32),
-            **{name: np.zeros(slots) for name in ("totals", "shares", "chances")},
-            inputs=aligned_zeros(tagging.ATOM_INPUTS, np.float32),
-            outputs=aligned_zeros(tagging.MOST_ATOMS, np.float32),
-            tag_chances=np.zeros(WIDTH),
-            bundle_scores=np.zeros(tagging.MOST_BUNDLES),
-            sentence=np.zeros(forms, np.int64),
-        )
-        self.records = self.struct.records.reshape(-1, caching.RECORD_SIZE)
-        self.records[caching.OWN_LEMMA, state.WORD] = 1
-        self.address = self.struct.address
-
-
 class _Part(NamedTuple):
     """For the words of some sentences: their lemmas, records in the cache, contenders' chances, and bundles."""
 
-    cache: _Cache
+    cache: Cache
     lemmas: list[str]
     forms: I64
     chances: F32  # A row is negative past the contenders.
@@ -93,7 +61,7 @@ class _Part(NamedTuple):
 
 
 class FastEngine:
-    name, device = "fast", None
+    name, device, takes_all_cores = "fast", None, False
 
     def __init__(
         self,
@@ -108,8 +76,9 @@ class FastEngine:
         self.has_tags, self.is_extended = tagger is not None, model.is_extended
         self._counted = counted or model.words.counted_tables()
         self._bundle_tables = model.tagger.tables() if model.tagger else {}
-        self._kernel = running.lemmatize_lists.raw
-        self._ranker, self._cache = self._new_ranker(lambda table: table), _Cache(_FIRST_FORMS)
+        self.bundles: Sequence[Tags] = tagger.bundles if tagger else [UNTAGGED]
+        self._knowledge: Knowledge | None = None
+        self._ranker, self._cache = self._new_ranker(lambda table: table), Cache(_FIRST_FORMS)
         self._is_warm = False
 
     def _new_ranker(self, place: Callable[[np.ndarray], np.ndarray]) -> caching.Ranker:
@@ -126,7 +95,7 @@ class FastEngine:
             rows=place(network.rows),
             weights=place(network.weights),
             fixed_rows=network.fixed_rows,
-            normalize=id(_NFC),
+            normalize=id(without_typesetting if self.is_extended else _NFC),
             **dict(zip(("row_scale", "weight_scale", "sharpness"), network.scales.tolist(), strict=True)),
         )
 
@@ -134,7 +103,7 @@ class FastEngine:
         """Move the tables to huge pages, and analyse the commonest forms into a cache of the full size."""
         if not self._is_warm:
             self._is_warm = True
-            self._ranker, self._cache = self._new_ranker(aligned_copy), _Cache(CACHED_FORMS)
+            self._ranker, self._cache = self._new_ranker(aligned_copy), Cache(CACHED_FORMS)
             self.lemmatize([self.model.words.commonest_forms(min(_WARM_FORMS, CACHED_FORMS // 4))])
             if self.has_tags:
                 choosing.project_first_forms(self._ranker, self._cache.struct, _PROJECTED_FORMS)
@@ -147,29 +116,32 @@ class FastEngine:
     def save(self, folder: Path) -> None:
         save_model(folder, self.model)
 
-    def known_words(self) -> frozenset[str]:
-        return self.model.words.known_words()
+    def knowledge(self) -> Knowledge:
+        if self._knowledge is None:
+            characters = self._counted["characters"]
+            self._knowledge = make_knowledge(characters, self.model.lexicon, *self.model.words.for_splitter(characters))
+        return self._knowledge
 
-    def is_nominal(self, word: str) -> bool:
-        return any(reading.upos not in (VERB, NO_TAG) for reading in self.model.lexicon.readings_of([word])[0])
+    def passage_reader(self) -> PassageReader:
+        return _PassageReader(self)
 
-    def _next_cache(self, full: _Cache, status: int, has_room_to_gain: bool) -> _Cache:
+    def _next_cache(self, full: Cache, status: int, has_room_to_gain: bool) -> Cache:
         """A sentence that does not fit an empty cache gets a larger one, for this call alone."""
-        if status != running.CACHE_FULL:
+        if status != sentence.CACHE_FULL:
             raise NotWords
         if not self._is_warm:
             self.warm_up()
             return self._cache
         if not has_room_to_gain:
-            return _Cache(2 * full.capacity)
-        self._cache = cache = _Cache(CACHED_FORMS)
+            return Cache(2 * full.capacity)
+        self._cache = cache = Cache(CACHED_FORMS)
         return cache
 
     def _run(
-        self, cache: _Cache, sentences: list[list[str]], results: list[list[str]], details: running.Details
+        self, cache: Cache, sentences: list[list[str]], results: list[list[str]], details: sentence.Details
     ) -> int:
         ranker = self._ranker  # This reference keeps it alive, should another thread replace it.
-        return self._kernel(ranker.address, cache.address, id(sentences), id(results), details.address)
+        return running.lemmatize_lists.raw(ranker.address, cache.address, id(sentences), id(results), details.address)
 
     def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
         results: list[list[str]] = []
@@ -189,7 +161,7 @@ class FastEngine:
             # Copies, since the kernel must find the lengths that the arrays were made for.
             some, results = list(map(list.copy, sentences[done:past])), list[list[str]]()
             size = sum(map(len, some))
-            details = running.Details(
+            details = sentence.Details(
                 forms=np.empty(size, np.int64),
                 chances=np.full((size, state.MAX_CANDIDATES), -1, np.float32),
                 bundles=np.empty(size * wants_bundles, np.int32),
@@ -223,3 +195,38 @@ class FastEngine:
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
         return [ranking for part in self._scored(sentences, None, False) for ranking in part.rankings()]
+
+
+class _PassageReader:
+    """It has a cache of its own, whose records the splitter's words refer to."""
+
+    def __init__(self, engine: FastEngine) -> None:
+        self._engine, self._kernel = engine, passages.lemmatize_passage.raw
+        self._words: WordTable | None = None
+        self._progress = passages.Progress(
+            trust=engine.model.network.trust, draft=np.zeros(5 * state.LEMMA_ROOM, np.uint8)
+        )
+
+    def _start(self, words: WordTable, passage: Passage, forms: int) -> None:
+        self._words, self._cache, self._ranker = words, Cache(forms), self._engine._ranker
+        self._details = [sentence.Details(confidences=passage.confidences) for _ in range(2)]
+        self._details[True].bundles = passage.bundles[: len(passage.bundles) * self._engine.has_tags]
+        passage.bundles[: len(passage.bundles) * (not self._engine.has_tags)] = 0
+        words.struct.records[:] = caching.NO_RECORD
+
+    def __call__(self, words: WordTable, passage: Passage, wants_tags: bool) -> None:
+        if words is not self._words:
+            self._start(words, passage, CACHED_FORMS if self._engine._is_warm else _FIRST_FORMS)
+        while status := self._kernel(
+            self._ranker.address,
+            self._cache.address,
+            words.address,
+            passage.address,
+            self._details[wants_tags].address,
+            self._progress.address,
+        ):
+            if status == sentence.WORDS_FULL:
+                words.make_room()
+            else:
+                self._engine.warm_up()
+                self._start(words, passage, CACHED_FORMS)

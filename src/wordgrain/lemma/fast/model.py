@@ -9,14 +9,15 @@ from wordgrain.io.kernels.utf8 import CODE_POINTS
 from wordgrain.io.packed import Packed, bounds_from
 from wordgrain.jit.memory import F32, I8, I32, I64, U32, aligned_zeros
 from wordgrain.jit.vectors import WIDTH
-from wordgrain.lemma.fast.characters import character_table, plain_spelling
 from wordgrain.lemma.fast.kernels import state
-from wordgrain.lemma.fast.kernels.characters import TABLE_SIZE
 from wordgrain.lemma.fast.kernels.counts import NODE_SIZE, fill_evidence
 from wordgrain.lemma.fast.kernels.network import FIRST_ROW
 from wordgrain.lemma.fast.tagger import TaggerWeights
 from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
 from wordgrain.lemma.tags import NO_TAG
+from wordgrain.lemma.text.characters import character_table, plain_spelling
+from wordgrain.lemma.text.kernels.characters import FIELD_MASK, TABLE_SIZE
+from wordgrain.lemma.text.rules import Counted
 
 Script = tuple[int, ...]
 Pair = tuple[str, str, int]  # a form, its lemma, and a tag or `state.SAMPLED`
@@ -93,11 +94,15 @@ class WordList:
     def commonest_forms(self, count: int) -> list[str]:
         return list(self.forms().select(np.argsort(-self.counts, kind="stable")[:count]))
 
-    def known_words(self) -> frozenset[str]:
-        """The forms and the lemmas of the training sentences, in lower case."""
-        own = np.flatnonzero(self.tags != state.SAMPLED)
-        lemmas = self.distinct_lemmas().select(np.unique(self.lemmas[own]))
-        return frozenset(map(str.lower, [*self.forms().select(own), *lemmas]))
+    def for_splitter(self, characters: I64) -> tuple[Counted, Counted]:
+        """The forms of the training sentences, and the lemmas, which count as no tokens."""
+        lemmas, is_own = self.distinct_lemmas(), self.tags != state.SAMPLED
+        initials = np.minimum(lemmas.text[lemmas.bounds[:-1]], TABLE_SIZE - 1)
+        are_names = (characters[initials] & FIELD_MASK != initials).astype(np.int32)
+        tags, lemma_tags = np.where(is_own, self.tags, np.int32(NO_TAG)), np.full(len(lemmas), NO_TAG, np.int32)
+        lemma_tags[self.lemmas[is_own]] = tags[is_own]
+        forms = Counted(self.forms(), self.counts * is_own, tags, are_names[self.lemmas])
+        return forms, Counted(lemmas, np.zeros(len(lemmas), np.int32), lemma_tags, are_names)
 
     def counted(self) -> dict[Pair, int]:
         lemmas = map(list(self.distinct_lemmas()).__getitem__, self.lemmas.tolist())

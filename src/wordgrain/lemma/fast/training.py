@@ -10,7 +10,6 @@ import numpy as np
 
 from wordgrain.errors import WordgrainError
 from wordgrain.io.unicode import composed
-from wordgrain.lemma.fast import characters
 from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.fast.examples import make_examples
 from wordgrain.lemma.fast.kernels import state
@@ -25,6 +24,7 @@ from wordgrain.lemma.fast.word_list import make_word_list
 from wordgrain.lemma.lexicon.building import compile_lexicon, optional_accents
 from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
 from wordgrain.lemma.lexicon.reading import Entries
+from wordgrain.lemma.text import characters
 from wordgrain.lemma.treebank import Labelled, Pairs
 
 # By default training makes the most passes, or as many as show it this many words.

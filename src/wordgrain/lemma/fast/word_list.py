@@ -7,10 +7,10 @@ import numpy as np
 
 from wordgrain.errors import WordgrainError
 from wordgrain.io.packed import code_points
-from wordgrain.lemma.fast.characters import character_table, folding
 from wordgrain.lemma.fast.kernels.state import MAX_SCRIPT, NO_SCRIPT
 from wordgrain.lemma.fast.model import Pair, Script, WordList
 from wordgrain.lemma.schemes.alignment import DELETE, INSERT, KEEP, common_prefix_length, insertions_and_deletions
+from wordgrain.lemma.text.characters import character_table, folding
 
 _ROOT = 2
 

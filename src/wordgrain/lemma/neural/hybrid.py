@@ -17,6 +17,7 @@ from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.tagger import Tagger, normalized
 from wordgrain.lemma.ranking import Ranking, RankingEngine
+from wordgrain.lemma.text.kernels.state import Knowledge
 from wordgrain.lemma.treebank import Pairs
 
 WEIGHTS_FILE = "hybrid.json"
@@ -114,8 +115,8 @@ class Hybrid(RankingEngine):
     def device(self) -> str | None:
         return self._tagger.device
 
-    def known_words(self) -> frozenset[str]:
-        return self._fast.known_words()
+    def knowledge(self) -> Knowledge:
+        return self._fast.knowledge()
 
     def _familiarity(self, lemmas: list[str]) -> list[np.ndarray]:
         """The backbone's vocabulary comes from a large corpus, so a real word tends to be a few common pieces."""

@@ -13,10 +13,14 @@ from wordgrain.io.reading import parse_json, read_bytes, text_lines
 from wordgrain.io.writing import write_json
 from wordgrain.jit.memory import F32
 from wordgrain.lemma.fast.kernels.state import MAX_WORD
+from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
 from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.encoder import Encoder, choose_device, for_running, logits_of
 from wordgrain.lemma.ranking import Ranking, RankingEngine
 from wordgrain.lemma.schemes import SCHEMES, apply_script, recognise_scheme
+from wordgrain.lemma.text.characters import PLAIN_FORMS, character_table
+from wordgrain.lemma.text.kernels.state import Knowledge
+from wordgrain.lemma.text.rules import Counted, make_knowledge
 
 TAGGER_FILE = "tagger.json"
 _LABEL_FILES = ("labels.txt", "labels.json")
@@ -78,8 +82,9 @@ class Tagger(RankingEngine):
     def device(self) -> str | None:
         return self._device
 
-    def known_words(self) -> frozenset[str]:
-        return frozenset(word.lower() for words in self._words or () for word in words)
+    def knowledge(self) -> Knowledge:
+        trained = map(Counted.once, self._words or ())
+        return make_knowledge(character_table({}, PLAIN_FORMS), CompiledLexicon(), *trained)
 
     def has_seen(self, form: str) -> bool | None:
         return form in self._words.forms if self._words else None

@@ -11,6 +11,8 @@ from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.lemma.treebank import pairs_of
 from wordgrain.progress import progress
 
+_REACH = 50  # words on each side of a suspect that are shown
+
 
 class Suspect(NamedTuple):
     sentence: int
@@ -42,3 +44,12 @@ def find_suspects(sentences: Sequence[Sentence], folds: int, seed: int) -> list[
                     suspects.append(Suspect(number, index, lemma, chance * support))
             report((fold + 1) / folds)
     return sorted(suspects, key=lambda suspect: (-suspect.confidence, suspect.sentence, suspect.word))
+
+
+def in_sentence(sentence: Sentence, word: int) -> str:
+    """The sentence with this word between double brackets. Of a very long one, only the words around it."""
+    first, past = max(word - _REACH, 0), word + _REACH + 1
+    before, after = sentence.forms[first:word], sentence.forms[word + 1 : past]
+    return " ".join(
+        [*"…" * (first > 0), *before, f"[[{sentence.forms[word]}]]", *after, *"…" * (past < len(sentence.forms))]
+    )

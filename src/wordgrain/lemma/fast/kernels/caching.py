@@ -4,13 +4,10 @@ Each distinct form is analysed and scored once. Only candidates that a context o
 the top are kept, so most tokens cost one lookup.
 """
 
-from wordgrain.io.kernels.strings import character_at, inspect_string
-from wordgrain.jit import objects
 from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import copy, count_ones, prefetch
 from wordgrain.jit.memory import F32, F64, I8, I16, I32, I64, U32, Struct
 from wordgrain.jit.vectors import WIDTH
-from wordgrain.lemma.fast.kernels.characters import DROPPED, MAY_COMPOSE, has_flag, plain
 from wordgrain.lemma.fast.kernels.features import analyse, candidate_text, look_up_form
 from wordgrain.lemma.fast.kernels.network import GATE_ROW, find_hidden, row_of, score, tag_weights_of, weight_of
 from wordgrain.lemma.fast.kernels.state import (
@@ -33,15 +30,15 @@ from wordgrain.lemma.tags import NO_TAG
 FIRST, COUNT, IS_SEEN, FULL_COUNT, RECORD_SIZE = range(TRAITS, TRAITS + 5)
 NO_RECORD = 0
 OWN_LEMMA = 1  # the record of words that are too long, or empty
-# A contender's row is one cache line. Its lemma is a Python string, made when first needed.
-STRING, HIDDEN_AT, CLASSES_AT, CONTENDER_SIZE = 0, 1, 2, 8
+# A contender's row is one cache line. Its HANDLE is made when first needed: the lemma as a Python string, or in a
+# cache for raw text its number among the splitter's words.
+HANDLE, HIDDEN_AT, CLASSES_AT, CONTENDER_SIZE = 0, 1, 2, 8
 # The context never makes up for a lead this large.
 _DECISIVE, _DECISIVE_UNDER_TAG = 6.0, 4.0
 # How much of the doubt that a form alone casts on a tag counts against the lemma that needs this tag.
 _TAG_DOUBT = 0.8
 # A contender's vectors: its hidden layer, and what each part of speech adds to its score.
 CONTENDER_VECTORS = 2 * WIDTH
-_DROPPED = ord(DROPPED)
 
 
 class Ranker(Struct):
@@ -87,6 +84,9 @@ class FormCache(Struct):
     outputs: F32
     tag_chances: F64
     bundle_scores: F64
+    # By word of the current sentence: the tag that it is given, and its best candidate or -1.
+    given_tags: I32
+    choices: I32
     sentence: I64  # the records of the current sentence, with two zeros on each side
 
 
@@ -111,7 +111,7 @@ def _keep_candidate(cache: FormCache, index: int, has_rivals: bool) -> None:
     analysis, at = cache.analysis, cache.candidates
     text, contender = candidate_text(analysis, index), contender_of(cache, at)
     copy(cache.text, cache.text_bounds[at], text, 0, len(text))
-    cache.text_bounds[at + 1], contender[STRING] = cache.text_bounds[at] + len(text), 0
+    cache.text_bounds[at + 1], contender[HANDLE] = cache.text_bounds[at] + len(text), 0
     copy(contender, CLASSES_AT, analysis.classes, index * CLASSES, CLASSES)
     if has_rivals:
         copy(cache.hidden, cache.hidden_used, cache.vectors, index * CONTENDER_VECTORS, CONTENDER_VECTORS)
@@ -194,30 +194,10 @@ def locate_tagger_rows(ranker: Ranker, features: U32) -> None:
         prefetch(ranker.tagger.rows, features[index])
 
 
-@inline
-def _read_word(evidence: Evidence, word: U32, string: int) -> tuple[int, bool]:
-    """Copy a string in its plain form. Return its length, and whether it might not be in NFC."""
-    address, length, storage = inspect_string(string)
-    count, may_compose = 0, False
-    for index in range(min(length, len(word))):
-        point = character_at(address, length, storage, index)
-        word[count] = plain(evidence.characters, point)
-        count += word[count] != _DROPPED
-        may_compose |= has_flag(evidence.characters, point, MAY_COMPOSE)
-    return length if length > MAX_WORD else count, may_compose and length <= 4 * MAX_WORD
-
-
 @kernel
-def add_form(ranker: Ranker, cache: FormCache, string: int) -> int:
-    """Analyse a new form and return its record, or NO_RECORD if a call to Python has failed."""
+def add_form(ranker: Ranker, cache: FormCache, length: int) -> int:
+    """Analyse cache.analysis.word[:length], and return its record."""
     analysis, record = cache.analysis, cache.records[cache.forms * RECORD_SIZE :]
-    length, may_compose = _read_word(ranker.evidence, analysis.word, string)
-    if may_compose:
-        composed = objects.call_with(ranker.normalize, string)
-        if composed == 0:
-            return NO_RECORD
-        length = _read_word(ranker.evidence, analysis.word, composed)[0]
-        objects.release(composed)
     if length == 0 or length > MAX_WORD:
         return OWN_LEMMA
     look_up_form(ranker.evidence, analysis, length)

@@ -10,9 +10,9 @@ from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.hashing import EMPTY_HASH, LOW_HALF, SPREAD, extend_hash, hash_text
 from wordgrain.jit.machine import fold_product, prefetch
 from wordgrain.jit.memory import I64, U32
-from wordgrain.lemma.fast.kernels.characters import lower
 from wordgrain.lemma.fast.kernels.state import NO_SCRIPT, SAMPLED, Analysis, Evidence, Pairs
 from wordgrain.lemma.tags import NO_TAG
+from wordgrain.lemma.text.kernels.characters import lower
 
 NODE_SIZE, TALLIES = 8, 6
 _ID_SHIFT = 12

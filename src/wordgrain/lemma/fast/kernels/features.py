@@ -10,7 +10,6 @@ from wordgrain.jit.hashing import EMPTY_HASH, extend_hash, hash_text
 from wordgrain.jit.machine import copy
 from wordgrain.jit.memory import I64, U32
 from wordgrain.lemma.fast.kernels import names
-from wordgrain.lemma.fast.kernels.characters import IS_DIGIT, IS_LETTER, has_flag, lower, upper
 from wordgrain.lemma.fast.kernels.counts import (
     CASED_FORM,
     ENDING,
@@ -63,6 +62,7 @@ from wordgrain.lemma.fast.kernels.state import (
     Evidence,
 )
 from wordgrain.lemma.lexicon.kernels.words import fetch_facts
+from wordgrain.lemma.text.kernels.characters import IS_DIGIT, IS_LETTER, has_flag, lower, upper
 
 # A shape is one of these, plus flags for digits and for other characters.
 UNCASED, LOWER_CASE, TITLE_CASE, UPPER_CASE, MIXED_CASE = range(5)

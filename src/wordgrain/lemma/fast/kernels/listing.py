@@ -5,7 +5,6 @@ from wordgrain.jit.hashing import hash_text
 from wordgrain.jit.machine import trailing_zeros
 from wordgrain.jit.memory import I64, U32
 from wordgrain.lemma.fast.kernels import names
-from wordgrain.lemma.fast.kernels.characters import lower
 from wordgrain.lemma.fast.kernels.counts import (
     CASED_TAGS,
     FORM_TAGS,
@@ -43,6 +42,7 @@ from wordgrain.lemma.fast.kernels.state import (
 )
 from wordgrain.lemma.lexicon.kernels.state import TAG_CODE, TAG_IS_CAPITAL, TAG_PARTS, TAG_UPOS
 from wordgrain.lemma.lexicon.kernels.words import PARTS_SHIFT, facts_of, lemma_level, lemma_parts, own_level
+from wordgrain.lemma.text.kernels.characters import lower
 
 # A rarer word gets no row of its own in the tagger, which would only learn it by heart.
 _FEWEST_TOKENS = 2

@@ -10,7 +10,6 @@ from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.hashing import hash_text
 from wordgrain.jit.machine import copy, prefetch
 from wordgrain.jit.memory import F64, I32, I64, U32
-from wordgrain.lemma.fast.kernels.characters import lower
 from wordgrain.lemma.fast.kernels.counts import (
     LEMMA,
     LONGEST_START,
@@ -53,6 +52,7 @@ from wordgrain.lemma.fast.kernels.state import (
 )
 from wordgrain.lemma.lexicon.kernels import state as listed
 from wordgrain.lemma.lexicon.kernels.words import facts_of, fetch_facts, lemma_level, lemma_parts, own_level
+from wordgrain.lemma.text.kernels.characters import lower
 
 KEPT_PROPOSALS = 6
 _RELATIVES = 8

@@ -3,53 +3,38 @@
 Only one thread runs it at a time, which is what lets threads share its cache.
 """
 
-from wordgrain.io.kernels.strings import NOT_A_STRING, bytes_at, inspect_string
+from wordgrain.io.kernels.strings import NOT_A_STRING, bytes_at, character_at, inspect_string
 from wordgrain.jit import objects
-from wordgrain.jit.dialect import inline, locked_entry
+from wordgrain.jit.dialect import inline, kernel, locked_entry
 from wordgrain.jit.machine import prefetch
-from wordgrain.jit.memory import F32, I32, I64, Struct
+from wordgrain.jit.memory import I64, U32
 from wordgrain.lemma.fast.kernels.caching import (
-    COUNT,
-    FIRST,
-    FULL_COUNT,
+    HANDLE,
     NO_RECORD,
     OWN_LEMMA,
     RECORD_SIZE,
-    STRING,
     FormCache,
     Ranker,
     add_form,
     contender_of,
     is_full,
-    record_at,
 )
-from wordgrain.lemma.fast.kernels.choosing import (
-    choose_bundle,
-    choose_lemma,
-    locate_context,
-    weigh_tags,
+from wordgrain.lemma.fast.kernels.sentence import (
+    CACHE_FULL,
+    CALL_FAILED,
+    FINISHED,
+    NO_CANDIDATE,
+    NOT_A_LIST,
+    NOT_A_WORD,
+    Details,
+    candidate_text,
+    choose_words,
 )
-from wordgrain.lemma.fast.kernels.state import (
-    DEEP_CONTEXT,
-    MAX_CANDIDATES,
-    STYLE,
-    WIDE_CONTEXT,
-)
+from wordgrain.lemma.fast.kernels.state import MAX_WORD, Evidence
 from wordgrain.lemma.tags import NO_TAG
+from wordgrain.lemma.text.kernels.characters import DROPPED, IS_TYPESET, MAY_COMPOSE, has_flag, plain
 
-# Why `lemmatize_lists` stopped.
-FINISHED, CACHE_FULL, NOT_A_LIST, NOT_A_WORD, CALL_FAILED = range(5)
-# The contexts of this many words are described before any is scored. Each needs PLACES features at most.
-WORDS_AHEAD, PLACES = 32, DEEP_CONTEXT + MAX_CANDIDATES * WIDE_CONTEXT
-
-
-class Details(Struct):
-    """For all the words of the sentences in turn. Any of these may be empty."""
-
-    given_tags: I32
-    forms: I64  # gets their records
-    chances: F32  # gets a row of their contenders' chances
-    bundles: I32  # gets their tags and features
+_DROPPED = ord(DROPPED)
 
 
 @inline
@@ -59,6 +44,32 @@ def _find_slot(index: I64, code: int) -> int:
     while index[slot + 1] and index[slot] != code:
         slot = slot + 2 & len(index) - 2
     return slot
+
+
+@inline
+def _read_word(evidence: Evidence, word: U32, string: int) -> tuple[int, bool]:
+    """Copy a string in its plain form. Return its length, and whether it might have to be normalized first."""
+    address, length, storage = inspect_string(string)
+    count, is_unusual = 0, False
+    for index in range(min(length, len(word))):
+        point = character_at(address, length, storage, index)
+        word[count] = plain(evidence.characters, point)
+        count += word[count] != _DROPPED
+        is_unusual |= has_flag(evidence.characters, point, MAY_COMPOSE | IS_TYPESET)
+    return length if length > MAX_WORD else count, is_unusual and length <= 4 * MAX_WORD
+
+
+@kernel
+def _add_string(ranker: Ranker, cache: FormCache, string: int) -> int:
+    """The record of a new form, or NO_RECORD if a call to Python has failed."""
+    length, is_unusual = _read_word(ranker.evidence, cache.analysis.word, string)
+    if is_unusual:
+        normalized = objects.call_with(ranker.normalize, string)
+        if normalized == 0:
+            return NO_RECORD
+        length = _read_word(ranker.evidence, cache.analysis.word, normalized)[0]
+        objects.release(normalized)
+    return add_form(ranker, cache, length)
 
 
 @inline
@@ -81,7 +92,7 @@ def _find_forms(ranker: Ranker, cache: FormCache, words: int, size: int) -> int:
         if record == NO_RECORD:
             if is_full(cache):
                 return CACHE_FULL
-            record = add_form(ranker, cache, objects.list_item(words, position))
+            record = _add_string(ranker, cache, objects.list_item(words, position))
             if record == NO_RECORD:
                 return CALL_FAILED
             if record != OWN_LEMMA:
@@ -89,7 +100,6 @@ def _find_forms(ranker: Ranker, cache: FormCache, words: int, size: int) -> int:
         sentence[position] = record
         prefetch(cache.records, record * RECORD_SIZE)
         prefetch(cache.records, (record + 1) * RECORD_SIZE - 1)
-    sentence[size] = sentence[size + 1] = 0
     return FINISHED
 
 
@@ -97,65 +107,22 @@ def _find_forms(ranker: Ranker, cache: FormCache, words: int, size: int) -> int:
 def _lemma_string(cache: FormCache, candidate: int) -> int:
     """The candidate as a Python string, or zero if there is no memory for one."""
     contender = contender_of(cache, candidate)
-    if contender[STRING] == 0:
-        text = cache.text[cache.text_bounds[candidate] : cache.text_bounds[candidate + 1]]
-        contender[STRING] = objects.kept_in(cache.strings, objects.new_string(text))
-    return contender[STRING]
+    if contender[HANDLE] == 0:
+        contender[HANDLE] = objects.kept_in(cache.strings, objects.new_string(candidate_text(cache, candidate)))
+    return contender[HANDLE]
 
 
 @inline
-def _given_tag(given_tags: I32, position: int) -> int:
-    return given_tags[position] if len(given_tags) else NO_TAG
-
-
-@inline
-def _open_count(record: I64, given: int) -> int:
-    return record[COUNT] if given == NO_TAG else record[FULL_COUNT]
-
-
-@inline
-def _prepare_words(ranker: Ranker, cache: FormCache, given_tags: I32, first: int, past: int, style: int) -> None:
-    for position in range(first, past):
-        record = record_at(cache, position)
-        for index in range(record[COUNT]):
-            prefetch(bytes_at(contender_of(cache, record[FIRST] + index)[STRING], 1), 0)
-        count = _open_count(record, _given_tag(given_tags, position))
-        if count > 1:
-            prefetch(cache.scores, record[FIRST])
-            locate_context(ranker, cache, position, count, style, cache.places[position % WORDS_AHEAD * PLACES :])
-
-
-@inline
-def _write_lemmas(
-    ranker: Ranker, cache: FormCache, words: int, size: int, lemmas: int, details: Details, done: int
-) -> int:
-    """`done` words of earlier sentences have their details already."""
-    style, given_tags = 0, details.given_tags[min(done, len(details.given_tags)) :]
+def _write_lemmas(cache: FormCache, words: int, size: int, lemmas: int) -> int:
     for position in range(size):
-        record = record_at(cache, position)
-        style |= record[STYLE]
-        for index in range(record[COUNT]):
-            prefetch(contender_of(cache, record[FIRST] + index), 0)
+        prefetch(bytes_at(contender_of(cache, max(cache.choices[position], 0))[HANDLE], 1), 0)
     for position in range(size):
-        if position % WORDS_AHEAD == 0:
-            _prepare_words(ranker, cache, given_tags, position, min(size, position + WORDS_AHEAD), style)
-        record, places = record_at(cache, position), cache.places[position % WORDS_AHEAD * PLACES :]
-        given = _given_tag(given_tags, position)
-        count = _open_count(record, given)
-        if ranker.evidence.has_tags and (count > 1 or len(details.bundles) > 0):
-            weigh_tags(ranker, cache, position, style, given)
-        best = choose_lemma(ranker, cache, record[FIRST], count, places) if count > 1 else 0
-        lemma = _lemma_string(cache, record[FIRST] + best) if count else objects.list_item(words, position)
+        choice = cache.choices[position]
+        lemma = objects.list_item(words, position) if choice == NO_CANDIDATE else _lemma_string(cache, choice)
         if lemma == 0:
             return CALL_FAILED
         objects.hold(lemma)
         objects.give_to_list(lemmas, position, lemma)
-        if len(details.forms):
-            details.forms[done + position] = cache.sentence[position + 2]
-            for index in range(max(count, 1)):
-                details.chances[(done + position) * MAX_CANDIDATES + index] = cache.chances[index] if count > 1 else 1.0
-        if len(details.bundles):
-            details.bundles[done + position] = choose_bundle(ranker, cache, record, best)
     return FINISHED
 
 
@@ -177,8 +144,10 @@ def lemmatize_lists(ranker: Ranker, cache: FormCache, sentences: int, results: i
             return CALL_FAILED
         status = _find_forms(ranker, cache, words, size) if size == objects.list_size(words) else NOT_A_LIST
         if status == FINISHED:
-            status = _write_lemmas(ranker, cache, words, size, lemmas, details, done)
-            done += size
+            for position in range(size):
+                cache.given_tags[position] = details.given_tags[done + position] if len(details.given_tags) else NO_TAG
+            choose_words(ranker, cache, size, details, done)
+            status, done = _write_lemmas(cache, words, size, lemmas), done + size
         if status == FINISHED and objects.append(results, lemmas) < 0:
             status = CALL_FAILED
         objects.release(lemmas)

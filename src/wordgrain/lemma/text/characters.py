@@ -8,25 +8,51 @@ from collections.abc import Mapping
 import numpy as np
 
 from wordgrain import cache
+from wordgrain.io.unicode import composed
 from wordgrain.jit.memory import I64
-from wordgrain.lemma.fast.kernels.characters import (
+from wordgrain.lemma.schemes.alignment import common_prefix_length
+from wordgrain.lemma.text.kernels.characters import (
     DROPPED,
+    EXTENDS,
     FIELD_MASK,
     IS_DIGIT,
     IS_LETTER,
+    IS_SPACE,
+    IS_TYPESET,
     LOWER_SHIFT,
     MAY_COMPOSE,
     PLAIN_SHIFT,
     TABLE_SIZE,
     UPPER_SHIFT,
 )
-from wordgrain.lemma.schemes.alignment import common_prefix_length
 
 # An accent counts as left out if that happens this often, and if at most one lemma in _RARELY keeps it.
 _FEWEST_DROPS, _RARELY = 20, 20
 _VARIANTS = {"'": "’‘‚‛ʼ′´", '"': "“”„‟«»″", "-": "‐‑‒–—―−"}
 PLAIN_FORMS = {variant: plain for plain, variants in _VARIANTS.items() for variant in variants}
 PLAIN_FORMS |= {chr(0xFEE0 + point): chr(point) for point in range(0x21, 0x7F)}  # full width
+
+_LIGATURES = {point: unicodedata.normalize("NFKC", chr(point)) for point in range(ord("ﬀ"), ord("ﬆ") + 1)}
+# A soft hyphen, spaces of no width, and marks of direction. The joiners are spelling in Persian, so they stay.
+_INVISIBLE = "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+_TYPESET = _LIGATURES | dict.fromkeys(map(ord, _INVISIBLE), "")
+_JOINERS, _SKIN_TONES = "\u200c\u200d", range(0x1F3FB, 0x1F400)
+
+
+def without_typesetting(word: str) -> str:
+    """A word in NFC, with its ligatures spelled out and without invisible marks, unless it has nothing else."""
+    return composed(word.translate(_TYPESET) or word)
+
+
+def plain_word(word: str) -> str:
+    """Also without an underscore at its edge, which marks italics, unless it has more, as a program's names do."""
+    bare = word.removeprefix("_").removesuffix("_")
+    return without_typesetting(bare if bare and "_" not in bare else word)
+
+
+def is_word(form: str) -> bool:
+    """Whether a token has a letter or a digit. Any other counts as punctuation."""
+    return form.isalnum() or any(map(str.isalnum, form))
 
 
 def _entry(character: str) -> int:
@@ -35,11 +61,13 @@ def _entry(character: str) -> int:
     may_compose = category[0] == "M" or is_jamo or not unicodedata.is_normalized("NFC", character)
     cases = ord(character.lower()[0]) << LOWER_SHIFT | ord(capital if len(capital) == 1 else character) << UPPER_SHIFT
     flags = IS_LETTER * (category[0] in "LM") | IS_DIGIT * (category[0] == "N") | MAY_COMPOSE * may_compose
+    flags |= IS_SPACE * character.isspace() | IS_TYPESET * (ord(character) in _TYPESET)
+    flags |= EXTENDS * (category[0] == "M" or character in _JOINERS or ord(character) in _SKIN_TONES)
     return cases | ord(character) << PLAIN_SHIFT | flags
 
 
 @functools.cache
-def _unicode_table() -> I64:
+def unicode_table() -> I64:
     def build() -> cache.Contents:
         return {"table": np.array([_entry(chr(point)) for point in range(TABLE_SIZE)], np.int64)}
 
@@ -47,7 +75,7 @@ def _unicode_table() -> I64:
 
 
 def character_table(lower_cases: Mapping[str, str], plain_forms: Mapping[str, str]) -> I64:
-    table = _unicode_table().copy()
+    table = unicode_table().copy()
     capitals = {small: capital for capital, small in lower_cases.items()}
     for shift, mapping in ((LOWER_SHIFT, lower_cases), (UPPER_SHIFT, capitals), (PLAIN_SHIFT, plain_forms)):
         for old, new in mapping.items():

@@ -1,0 +1,45 @@
+"""The arrays behind `kernels.caching.FormCache`."""
+
+import numpy as np
+
+from wordgrain.jit.memory import aligned_zeros
+from wordgrain.jit.vectors import WIDTH
+from wordgrain.lemma.fast.kernels import caching, sentence, state, tagging
+from wordgrain.lemma.fast.model import new_analysis
+
+_CHARACTERS_PER_LEMMA = 12  # on average, to size the cache
+
+
+class Cache:
+    def __init__(self, forms: int) -> None:
+        self.capacity = forms
+        self._strings: list[str] = []
+        # Only the pages that get used take memory.
+        candidates, slots, projections = 3 * forms, state.MAX_CANDIDATES, tagging.WINDOW * forms
+        self.struct = caching.FormCache(
+            index=aligned_zeros(2 << (forms + forms // 4).bit_length(), np.int64),
+            strings=id(self._strings),
+            forms=caching.OWN_LEMMA + 1,
+            records=np.zeros(forms * caching.RECORD_SIZE, np.int64),
+            scores=np.empty(candidates, np.float32),
+            contenders=aligned_zeros(candidates * caching.CONTENDER_SIZE, np.int64),
+            text_bounds=np.zeros(candidates + 1, np.int64),
+            text=np.empty(candidates * _CHARACTERS_PER_LEMMA, np.uint32),
+            hidden=aligned_zeros(2 * forms * caching.CONTENDER_VECTORS, np.float32),
+            form_vectors=aligned_zeros(forms * tagging.VECTOR, np.float32),
+            projected=np.zeros(projections, np.int32),
+            projections=aligned_zeros(projections * tagging.HIDDEN, np.int16),
+            analysis=new_analysis(),
+            vectors=aligned_zeros(slots * caching.CONTENDER_VECTORS, np.float32),
+            places=np.empty(sentence.WORDS_AHEAD * sentence.PLACES, np.uint32),
+            **{name: np.zeros(slots) for name in ("totals", "shares", "chances")},
+            inputs=aligned_zeros(tagging.ATOM_INPUTS, np.float32),
+            outputs=aligned_zeros(tagging.MOST_ATOMS, np.float32),
+            tag_chances=np.zeros(WIDTH),
+            bundle_scores=np.zeros(tagging.MOST_BUNDLES),
+            **{name: np.zeros(forms, np.int32) for name in ("given_tags", "choices")},
+            sentence=np.zeros(forms, np.int64),
+        )
+        self.records = self.struct.records.reshape(-1, caching.RECORD_SIZE)
+        self.records[caching.OWN_LEMMA, state.WORD] = 1
+        self.address = self.struct.address

@@ -1,0 +1,49 @@
+"""Terms for search: one for each word, whatever its case and its context."""
+
+from wordgrain.lemma.conventions import Conventions
+from wordgrain.lemma.dictionary import Dictionary
+from wordgrain.lemma.ranking import Engine
+from wordgrain.lemma.reading import Readers
+from wordgrain.lemma.text.characters import folding, is_word, plain_word
+from wordgrain.lemma.text.texts import Texts, texts_from
+
+
+class Terms:
+    """A text is put into lower case before anything else, and each of its words is lemmatized alone."""
+
+    def __init__(self, engine: Engine, conventions: Conventions, dictionary: Dictionary | None) -> None:
+        capitals = folding(engine.knowledge().characters)
+        # `str.lower` does the rest far sooner. These are letters that the language lowers in its own way.
+        self._own_cases = {point: small for point, small in capitals.items() if chr(point).lower() != chr(small)}
+        entries = sorted(dictionary.entries.items()) if dictionary else []
+        lowered = Dictionary({self._lowered(form): lemma for form, lemma in entries})
+        self._engine, self._dictionary = engine, lowered
+        self._readers = Readers(engine, conventions, lowered if entries else None, finds_sentences=False)
+
+    def _lowered(self, text: str) -> str:
+        if not text.isascii() or ord("I") in self._own_cases:
+            for point, small in self._own_cases.items():
+                text = text.replace(chr(point), chr(small))
+        return text.lower()
+
+    def of_texts(self, given: list[str] | Texts, threads: int | None) -> list[list[str]]:
+        """The terms of each text, or of each row."""
+        strings = map(given.decoded, given.rows[:-1], given.rows[1:]) if isinstance(given, Texts) else given
+        texts = texts_from([self._lowered(text) if isinstance(text, str) else text for text in strings])
+        if isinstance(given, Texts) and given.bounds is not given.rows:
+            texts = texts._replace(bounds=texts.rows[given.rows.searchsorted(given.bounds)])
+        return self._readers.rows(texts, threads, "forms", self._of_words)
+
+    def _of_words(self, words: list[str]) -> list[str | None]:
+        """For words in lower case. Punctuation has none."""
+        spelled = {word: plain_word(word) for word in words if is_word(word)}
+        own = {word: self._dictionary.get(word) or self._dictionary.get(plain) for word, plain in spelled.items()}
+        open_words = [word for word, plain in spelled.items() if not own[word] and _may_inflect(plain)]
+        lemmas = self._engine.lemmatize([[spelled[word]] for word in open_words])
+        own |= {word: lemma for word, [lemma] in zip(open_words, lemmas, strict=True)}
+        return [self._lowered(own[word] or spelled[word]).casefold() if word in own else None for word in words]
+
+
+def _may_inflect(word: str) -> bool:
+    """An address, a handle or a technical name does not."""
+    return not any(sign in word.rstrip(".") for sign in ".@#/+&")

@@ -1,0 +1,85 @@
+"""Numbering the distinct words."""
+
+from wordgrain.io.kernels.utf8 import read_character
+from wordgrain.jit.dialect import entry, inline, kernel
+from wordgrain.jit.hashing import low_bytes
+from wordgrain.jit.machine import copy, fold_product, load_word
+from wordgrain.jit.memory import I32, I64, Bytes
+from wordgrain.lemma.text.kernels.characters import IS_TYPESET, MAY_COMPOSE, has_flag
+from wordgrain.lemma.text.kernels.state import Words
+
+AS_WORD, AS_RUN = 0, 1
+SPARE_BYTES = 8
+_UNDERSCORE = ord("_")
+
+
+@inline
+def secret_hash(words: Words, text: Bytes, start: int, end: int, role: int) -> int:
+    """A hash that is never zero. SPARE_BYTES past the end must be readable."""
+    state = words.secrets[role] + end - start
+    while end - start > 8:
+        state = fold_product(load_word(text, start) ^ words.secrets[2], state ^ words.secrets[3])
+        start += 8
+    state = fold_product(low_bytes(load_word(text, start), end - start) ^ words.secrets[2], state ^ words.secrets[3])
+    return state | 1
+
+
+@inline
+def find_slot(index: I64, code: int) -> int:
+    """In a table of pairs whose size is a power of two: where a key is, or would go. No key is zero."""
+    slot = code & len(index) - 2
+    while index[slot] and index[slot] != code:
+        slot = slot + 2 & len(index) - 2
+    return slot
+
+
+@inline
+def has_room_for_key(words: Words) -> bool:
+    return 4 * words.keys_used < len(words.index)
+
+
+@inline
+def text_of(words: Words, word: int) -> Bytes:
+    return words.text[words.bounds[word] : words.bounds[word + 1]]
+
+
+@inline
+def _is_unusual(characters: I64, text: Bytes, start: int, end: int) -> bool:
+    is_unusual, at = end > start and (text[start] == _UNDERSCORE or text[end - 1] == _UNDERSCORE), start
+    while at < end:
+        point, at = read_character(text, at)
+        is_unusual |= has_flag(characters, point, MAY_COMPOSE | IS_TYPESET)
+    return is_unusual
+
+
+@kernel
+def add_word(words: Words, characters: I64, text: Bytes, start: int, end: int) -> int:
+    """The number of text[start:end]. If it is new and does not fit, set `is_short` and return zero."""
+    code = secret_hash(words, text, start, end, AS_WORD)
+    slot, word = find_slot(words.index, code), words.count
+    if words.index[slot]:
+        return words.index[slot + 1]
+    size = words.bounds[word] + end - start
+    if word == len(words.facts) or size + SPARE_BYTES > len(words.text) or not has_room_for_key(words):
+        words.is_short = True
+        return 0
+    copy(words.text, words.bounds[word], text, start, end - start)
+    words.index[slot], words.index[slot + 1], words.bounds[word + 1] = code, word, size
+    words.are_unusual[word] = _is_unusual(characters, text, start, end)
+    words.unusual_count += words.are_unusual[word]
+    words.count, words.keys_used = word + 1, words.keys_used + 1
+    return word
+
+
+@entry
+def add_packed_words(words: Words, characters: I64, text: Bytes, bounds: I64, numbers: I32) -> None:
+    for index in range(len(numbers)):
+        numbers[index] = add_word(words, characters, text, bounds[index], bounds[index + 1])
+
+
+@entry
+def move_keys(old: I64, new: I64) -> None:
+    for slot in range(0, len(old), 2):
+        if old[slot]:
+            to = find_slot(new, old[slot])
+            new[to], new[to + 1] = old[slot], old[slot + 1]
