@@ -145,10 +145,13 @@ def their_counts():
 
 def our_counts():
     from wordgrain.io.records import Records
-    from wordgrain.lemma.tools.counting import count_lemmas
+    from wordgrain.lemma.tools.batches import batch_of
+    from wordgrain.lemma.tools.counting import Counting
 
-    lemmatizer = english()
-    return Contestant(lambda texts: count_lemmas(lemmatizer, [Records(Path(), "text", (), texts, texts)]))
+    counting = Counting(english())
+    return Contestant(
+        lambda texts: counting.frequencies([counting.tally(batch_of(Records(Path(), "text", (), texts, texts)), 1)])
+    )
 
 
 def our_scores():

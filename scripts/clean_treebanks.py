@@ -40,6 +40,20 @@ def as_word(form, lemma):
     return None if marks else lemma
 
 
+def drop_corrections(sentences):
+    """A treebank may give a mistyped or clipped form the lemma of what was meant: `then` gets `than`, and `b` `billion`.
+
+    In other people's text such a form is nearly always itself.
+    """
+    for sentence in sentences:
+        for at, (form, lemma, (_, features)) in enumerate(
+            zip(sentence.forms, sentence.lemmas, sentence.tags(), strict=True)
+        ):
+            is_clipped = "Abbr=Yes" in features and len(form.rstrip(".")) == 1
+            if lemma and lemma.lower() != form.lower() and ("Typo=Yes" in features or is_clipped):
+                sentence.lemmas[at] = None
+
+
 def count_lemmas(sentences):
     counts = defaultdict(Counter)
     for sentence in sentences:

@@ -1,7 +1,6 @@
 """The spaCy component `wordgrain_lemmatizer`. spaCy imports this module as it starts, so it loads nothing heavy."""
 
 import functools
-import itertools
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from wordgrain.errors import WordgrainError, import_extra
 
 if TYPE_CHECKING:
     from wordgrain import Lemmatizer
+    from wordgrain.integrations.spacy_tokens import Annotator
 
 spacy = import_extra("spacy", "spacy")
 Language = import_extra("spacy.language", "spacy").Language  # The package itself may be only half imported.
@@ -29,11 +29,13 @@ class Component:
     _name = "wordgrain_lemmatizer"
     _nlp: Any = None  # only until the pipeline has named the component
     _language: str | None = None
+    _tags = True
+    _annotator: "Annotator | None" = None
 
     def __init__(
-        self, model: str | None, dictionary: Dictionary, device: str | None, overwrite: bool, nlp: Any
+        self, model: str | None, dictionary: Dictionary, device: str | None, overwrite: bool, tags: bool, nlp: Any
     ) -> None:
-        self._model, self._overwrite, self._nlp, self._language = model, overwrite, nlp, nlp.lang
+        self._model, self._overwrite, self._tags, self._nlp, self._language = model, overwrite, tags, nlp, nlp.lang
         if isinstance(dictionary, str) and dictionary.startswith(_ESCAPED):
             dictionary = json.loads(dictionary.removeprefix(_ESCAPED))
         entries = dict(dictionary) if isinstance(dictionary, list) else dictionary
@@ -77,41 +79,21 @@ class Component:
             yield from batch
 
     def _annotate(self, docs: list[Any]) -> None:
-        strings = docs[0].vocab.strings
-        spell, number = functools.cache(strings.__getitem__), functools.cache(strings.add)
-        sentences = [sentence for doc in docs for sentence in _sentences(doc)]
-        words = [[spell(token.orth) for token in tokens] for tokens in sentences]
-        tokens = list(itertools.chain.from_iterable(sentences))
-        if self.lemmatizer.has_tags:
-            lemmas = self._tag(sentences, words, docs)
-        else:
-            lemmas = list(itertools.chain.from_iterable(self.lemmatizer.lemmatize_batch(words)))
-        for token, lemma in zip(tokens, lemmas, strict=True):
-            if self._overwrite or not token.lemma:
-                token.lemma = number(lemma)
+        annotator = self._annotator
+        if annotator is None or annotator.vocab is not docs[0].vocab or annotator.is_full:
+            from wordgrain.integrations.spacy_tokens import Annotator
 
-    def _tag(self, sentences: list[list[Any]], words: list[list[str]], docs: list[Any]) -> list[str]:
-        """Set the parts of speech and the features that are empty, and return the lemmas."""
-        from wordgrain.lemma.tags import UPOS
+            self._annotator = annotator = Annotator(self.lemmatizer, docs[0].vocab, self._overwrite, self._tags)
+        annotator.annotate(docs)
 
-        numbers = {upos: int(spacy.parts_of_speech.IDS[upos]) for upos in UPOS}
-        names, given = {number: upos for upos, number in numbers.items()}, None
-        if any(doc.has_annotation("POS") for doc in docs):
-            given = [[names.get(token.pos) for token in tokens] for tokens in sentences]
-        guesses, tags = self.lemmatizer.tag(words, given)
-        morphs = functools.cache(functools.partial(spacy.tokens.MorphAnalysis, docs[0].vocab))
-        for token, (upos, features) in zip(itertools.chain.from_iterable(sentences), tags, strict=True):
-            if not token.pos:
-                token.pos = spacy.parts_of_speech.SPACE if token.is_space else numbers[str(upos)]
-            if not token.has_morph() and not token.is_space:
-                token.morph = morphs(features)
-        return guesses.lemmas
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_annotator"}
 
     def score(self, examples: Iterable[Any], **settings: Any) -> dict[str, Any]:
         """The scores that `nlp.evaluate` reports, under the names that spaCy's own components use."""
         listed, score = list(examples), spacy.scorer.Scorer.score_token_attr
         scores = score(listed, "lemma", **settings)
-        if self.lemmatizer.has_tags:
+        if self._tags and self.lemmatizer.has_tags:
             scores |= score(listed, "pos", **settings)
             scores |= score(listed, "morph", getter=lambda token, _: token.morph.key, **settings)
         return scores
@@ -125,6 +107,7 @@ class Component:
         # The saved model has all that a dictionary's file held, and the file may be gone.
         given: dict[str, Any] = {} if isinstance(self._options["dictionary"], dict) else {"dictionary": None}
         self.lemmatizer = Lemmatizer.load(Path(path), **self._options | given)
+        self._annotator = None
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -148,30 +131,13 @@ def _survives_config(value: Any) -> bool:
         return False
 
 
-def _sentences(doc: Any) -> Iterator[list[Any]]:
-    """A document's tokens. Whitespace is no word's context, so each such token stands alone."""
-    is_marked, sentence = doc.has_annotation("SENT_START"), list[Any]()
-    for token in doc:
-        if is_marked and sentence and token.is_sent_start:
-            yield sentence
-            sentence = []
-        if token.is_space:
-            yield [token]
-            continue
-        sentence.append(token)
-        if not is_marked and token.is_punct and not token.text.strip(".!?…"):
-            yield sentence
-            sentence = []
-    yield sentence
-
-
 @Language.factory(  # type: ignore[untyped-decorator]
     "wordgrain_lemmatizer",
     assigns=["token.lemma", "token.pos", "token.morph"],
     default_score_weights={"lemma_acc": 1.0, "pos_acc": None, "morph_acc": None},
-    default_config={"model": None, "dictionary": None, "device": None, "overwrite": True},
+    default_config={"model": None, "dictionary": None, "device": None, "overwrite": True, "tags": True},
 )
 def make_lemmatizer(
-    nlp: Any, name: str, model: str | None, dictionary: Dictionary, device: str | None, overwrite: bool
+    nlp: Any, name: str, model: str | None, dictionary: Dictionary, device: str | None, overwrite: bool, tags: bool
 ) -> Component:
-    return Component(model, dictionary, device, overwrite, nlp)
+    return Component(model, dictionary, device, overwrite, tags, nlp)

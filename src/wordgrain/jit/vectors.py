@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 from wordgrain.jit.dialect import inline, operation
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 WIDTH = 32
 _LARGEST_SHORT = 32767.0
+_ROUNDING_SHIFT = 1.5 * 2**23  # A float this large has no room for a fraction.
 
 
 def _read_row(code: Emitter, table: Any, at: Any) -> Any:
@@ -51,15 +53,39 @@ def add_block(code: Emitter, target: Any, to: Any, table: Any, at: Any, factors:
     code.write(target, to, code.fadd(_read_row(code, target, to), summed))
 
 
+@operation(NOTHING, F32, int, I16, int, I16, int, float)
+def add_short_block(
+    code: Emitter, target: Any, to: Any, table: Any, at: Any, factors: Any, start: Any, scale: Any
+) -> None:
+    """As `add_block` times `scale`, in whole numbers. The table has the lanes of each two rows side by side.
+
+    Processors multiply and add such pairs in one instruction, and the table takes half the room of floats.
+    """
+    shorts, wholes = code.vector(code.element_of(table), 2 * WIDTH), code.vector(code.half, WIDTH)
+    sums = []
+    for pair in range(WIDTH // 2):
+        rows = code.read(table, code.add(at, at.type(pair * 2 * WIDTH)), shorts)
+        two_factors = code.read(factors, code.add(start, start.type(2 * pair)), code.half)
+        both = code.bitcast(code.splat(two_factors, wholes), shorts)
+        products = code.mul(*(code.sext(own, code.vector(code.half, 2 * WIDTH)) for own in (rows, both)))
+        halves = (code.shuffle_vector(products, products, wholes(list(range(first, 2 * WIDTH, 2)))) for first in (0, 1))
+        sums.append(code.add(*halves))
+    floats = code.sitofp(functools.reduce(code.add, sums), code.vector(code.single, WIDTH))
+    scaled = code.fmul(floats, code.splat(code.fptrunc(scale, code.single), floats.type))
+    code.write(target, to, code.fadd(_read_row(code, target, to), scaled))
+
+
 @operation(NOTHING, I16, int, F32, int, float)
 def narrow_row(code: Emitter, target: Any, to: Any, source: Any, at: Any, factor: Any) -> None:
-    """target[to:to + WIDTH] = factor * source[at:at + WIDTH], cut off at the limits of the target's type."""
+    """target[to:to + WIDTH] = factor * source[at:at + WIDTH], rounded and cut off at the limits of the target's type."""
     row = _read_row(code, source, at)
     row = code.fmul(row, code.splat(code.fptrunc(factor, code.single), row.type))
     for comparison, limit in (("<", _LARGEST_SHORT), (">", -_LARGEST_SHORT)):
         limits = code.splat(code.single(limit), row.type)
         row = code.select(code.fcmp_ordered(comparison, row, limits), row, limits)
-    code.write(target, to, code.fptosi(row, code.vector(code.element_of(target), WIDTH)))
+    shift = code.splat(code.single(_ROUNDING_SHIFT), row.type)
+    rounded = code.fsub(code.fadd(row, shift), shift)
+    code.write(target, to, code.fptosi(rounded, code.vector(code.element_of(target), WIDTH)))
 
 
 @inline

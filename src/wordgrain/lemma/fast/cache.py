@@ -15,7 +15,11 @@ class Cache:
         self.capacity = forms
         self._strings: list[str] = []
         # Only the pages that get used take memory.
-        candidates, slots, projections = 3 * forms, state.MAX_CANDIDATES, tagging.WINDOW * forms
+        candidates, slots, projections = (
+            3 * forms,
+            state.MAX_CANDIDATES,
+            tagging.WINDOW * min(forms, caching.PROJECTED_FORMS),
+        )
         self.struct = caching.FormCache(
             index=aligned_zeros(2 << (forms + forms // 4).bit_length(), np.int64),
             strings=id(self._strings),
@@ -26,9 +30,11 @@ class Cache:
             text_bounds=np.zeros(candidates + 1, np.int64),
             text=np.empty(candidates * _CHARACTERS_PER_LEMMA, np.uint32),
             hidden=aligned_zeros(2 * forms * caching.CONTENDER_VECTORS, np.float32),
-            form_vectors=aligned_zeros(forms * tagging.VECTOR, np.float32),
-            projected=np.zeros(projections, np.int32),
+            form_vectors=aligned_zeros(forms * tagging.VECTOR, np.int16),
+            are_projected=np.zeros(projections, np.int8),
             projections=aligned_zeros(projections * tagging.HIDDEN, np.int16),
+            handles=np.zeros(candidates, np.int64),
+            rounded_inputs=aligned_zeros(tagging.ATOM_INPUTS, np.int16),
             analysis=new_analysis(),
             vectors=aligned_zeros(slots * caching.CONTENDER_VECTORS, np.float32),
             places=np.empty(sentence.WORDS_AHEAD * sentence.PLACES, np.uint32),
@@ -37,7 +43,7 @@ class Cache:
             outputs=aligned_zeros(tagging.MOST_ATOMS, np.float32),
             tag_chances=np.zeros(WIDTH),
             bundle_scores=np.zeros(tagging.MOST_BUNDLES),
-            **{name: np.zeros(forms, np.int32) for name in ("given_tags", "choices")},
+            **{name: np.zeros(forms, np.int32) for name in ("given_tags", "choices", "pending")},
             sentence=np.zeros(forms, np.int64),
         )
         self.records = self.struct.records.reshape(-1, caching.RECORD_SIZE)

@@ -13,7 +13,7 @@ import numpy as np
 from wordgrain.jit.memory import F32, I32, I64, aligned_copy
 from wordgrain.lemma.fast.cache import Cache
 from wordgrain.lemma.fast.files import load_model, save_model
-from wordgrain.lemma.fast.kernels import caching, choosing, passages, running, sentence, state, tagging
+from wordgrain.lemma.fast.kernels import caching, passages, running, sentence, state, tagging
 from wordgrain.lemma.fast.model import Model, Network, WordList, evidence_from
 from wordgrain.lemma.fast.tagger import TaggerWeights
 from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
@@ -29,7 +29,7 @@ _NFC = functools.partial(unicodedata.normalize, "NFC")
 _NO_DETAILS = sentence.Details()
 _WORDS_AT_ONCE = 50_000
 # Until it is warmed up, an engine has a small cache, so that a first result comes soon.
-_FIRST_FORMS, _WARM_FORMS, _PROJECTED_FORMS = 1000, 12_000, 4000
+_FIRST_FORMS, _WARM_FORMS = 1000, 12_000
 
 
 class _Part(NamedTuple):
@@ -90,6 +90,7 @@ class FastEngine:
         evidence.nodes = place(evidence.nodes)
         evidence.lexicon.update(arcs=place(evidence.lexicon.arcs), words=place(evidence.lexicon.words))
         return caching.Ranker(
+            matrices=weights.rounded_matrices() if weights else tagging.RoundedMatrices(),
             evidence=evidence,
             tagger=tagger,
             rows=place(network.rows),
@@ -105,8 +106,6 @@ class FastEngine:
             self._is_warm = True
             self._ranker, self._cache = self._new_ranker(aligned_copy), Cache(CACHED_FORMS)
             self.lemmatize([self.model.words.commonest_forms(min(_WARM_FORMS, CACHED_FORMS // 4))])
-            if self.has_tags:
-                choosing.project_first_forms(self._ranker, self._cache.struct, _PROJECTED_FORMS)
 
     @classmethod
     def load(cls, folder: Path) -> "FastEngine":
@@ -198,7 +197,7 @@ class FastEngine:
 
 
 class _PassageReader:
-    """It has a cache of its own, whose records the splitter's words refer to."""
+    """It has a cache of its own, whose summaries the splitter's words refer to."""
 
     def __init__(self, engine: FastEngine) -> None:
         self._engine, self._kernel = engine, passages.lemmatize_passage.raw
@@ -212,7 +211,7 @@ class _PassageReader:
         self._details = [sentence.Details(confidences=passage.confidences) for _ in range(2)]
         self._details[True].bundles = passage.bundles[: len(passage.bundles) * self._engine.has_tags]
         passage.bundles[: len(passage.bundles) * (not self._engine.has_tags)] = 0
-        words.struct.records[:] = caching.NO_RECORD
+        words.struct.summaries[:] = caching.NO_RECORD
 
     def __call__(self, words: WordTable, passage: Passage, wants_tags: bool) -> None:
         if words is not self._words:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordgrain.io.packed import bounds_of
-from wordgrain.jit.memory import F32, I8, Bytes
+from wordgrain.jit.memory import F32, I8, Bytes, aligned_copy
 from wordgrain.jit.vectors import WIDTH
 from wordgrain.lemma.fast.kernels import tagging
 from wordgrain.lemma.fast.kernels.network import FIRST_ROW
@@ -21,6 +21,7 @@ MATRICES = {
     "tag_head": tagging.HIDDEN * WIDTH,
     "form_head": tagging.VECTOR * WIDTH,
 }
+_LARGEST_STEP = np.iinfo(np.int16).max
 
 
 def atoms_of(features: str) -> list[str]:
@@ -57,6 +58,15 @@ class TaggerWeights:
 
     def matrices(self) -> dict[str, F32]:
         return {name: getattr(self, name) for name in (*MATRICES, "atom_head")}
+
+    def rounded_matrices(self) -> tagging.RoundedMatrices:
+        def rounded(matrix: F32) -> np.ndarray:
+            steps = np.rint(matrix * tagging.STEPS).clip(-_LARGEST_STEP, _LARGEST_STEP).astype(np.int16)
+            return aligned_copy(steps.reshape(-1, 2, WIDTH).transpose(0, 2, 1))
+
+        return tagging.RoundedMatrices(
+            **{name: rounded(getattr(self, name)) for name in tagging.RoundedMatrices.layout}
+        )
 
     def tables(self) -> dict[str, np.ndarray]:
         """The bundles as the kernels read them."""

@@ -13,7 +13,7 @@ from wordgrain.lemma.text.words import WordTable, longer
 WORDS_AT_ONCE = 1 << 16
 # Past either of these, the table of words starts afresh.
 MOST_WORDS, _MOST_BYTES = 300_000, 1 << 24
-_FIRST_PIECES = 1 << 14
+_FIRST_PIECES, _RUNS_AHEAD = 1 << 14, 32
 THE_END = 1 << 62
 _COLUMNS = {"starts": np.int64, "ends": np.int64, "marks": np.uint16, "confidences": np.float32, "seen": np.int8}
 _COLUMNS |= dict.fromkeys(["forms", "lemmas", "bundles"], np.int32)
@@ -36,6 +36,7 @@ class Splitter:
             rules=rules,
             passage=self.passage,
             finds_sentences=finds_sentences,
+            runs_ahead=np.empty(2 * _RUNS_AHEAD, np.int64),
             folded=np.empty(room, np.uint32),
             places=np.empty(room, np.int64),
             other=np.empty(room, np.uint32),

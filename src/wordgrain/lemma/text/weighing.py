@@ -23,7 +23,7 @@ from wordgrain.lemma.text.texts import texts_from
 _FEWEST_SENTENCES, _MOST_SENTENCES, _IN_A_PARAGRAPH = 100, 20_000, 10
 # A block of a treebank may have so many sentences with what is plainly the end of one inside them.
 _MOST_UNCUT, _INNER_STOP = 6, re.compile(r"\b(\w{5,}) ?\. (\w)")
-_ROUNDS, _RATE, _PENALTY = 60, 0.5, 4.0
+_ROUNDS, _RATE, _PENALTY = 60, 0.5, 1.0
 _SHORTENED_CHANCE, _SHORTEST_FULL_WORD, _SHORTENED_LENGTHS = 0.5, 5, (2, 3, 4, 4)
 _VOWELS = frozenset("aeiouyàáâäåèéêëìíîïòóôöùúûüýãõąęěůаеёиоуыэюяйьъ")
 

@@ -10,7 +10,9 @@ from wordgrain.jit.memory import I32, I64, aligned_zeros
 from wordgrain.lemma.text.kernels import lists, state, words
 
 _FIRST_WORDS, _BYTES_PER_WORD, _SLOTS_PER_WORD = 4096, 16, 8
-_COLUMNS = {"facts": np.int64} | dict.fromkeys(["are_unusual", "spellings", "own_lemmas", "records"], np.int32)
+_COLUMNS = dict.fromkeys(["facts", "summaries"], np.int64) | dict.fromkeys(
+    ["are_unusual", "spellings", "own_lemmas"], np.int32
+)
 
 # From some words to a value for each.
 Derivation = Callable[[list[str]], Sequence[str | None]]
@@ -27,7 +29,7 @@ class WordTable:
         self._characters = characters
         self.struct = state.Words(
             index=np.zeros(_SLOTS_PER_WORD * _FIRST_WORDS, np.int64),
-            secrets=np.frombuffer(os.urandom(32), np.int64),
+            secrets=np.frombuffer(os.urandom(8 * words.SECRETS), np.int64),
             count=1,
             text=np.zeros(_BYTES_PER_WORD * _FIRST_WORDS, np.uint8),
             bounds=np.zeros(_FIRST_WORDS + 1, np.int64),

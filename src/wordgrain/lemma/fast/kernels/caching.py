@@ -17,22 +17,36 @@ from wordgrain.lemma.fast.kernels.state import (
     LEMMA_ROOM,
     MAX_CANDIDATES,
     MAX_WORD,
+    STYLE,
     TRAITS,
     WIDE,
     Analysis,
     Evidence,
 )
-from wordgrain.lemma.fast.kernels.tagging import VECTOR, Tagger, embed, score_tags, sum_places
+from wordgrain.lemma.fast.kernels.tagging import (
+    VECTOR,
+    RoundedMatrices,
+    Tagger,
+    embed,
+    round_vector,
+    rounded_product,
+    sum_places,
+)
 from wordgrain.lemma.tags import NO_TAG
 
 # A form's record: its traits, then these. With no candidates, a word is its own lemma. The first COUNT of its
 # contenders are those that a context may choose. The others, up to FULL_COUNT, win only under a given tag.
 FIRST, COUNT, IS_SEEN, FULL_COUNT, RECORD_SIZE = range(TRAITS, TRAITS + 5)
 NO_RECORD = 0
-OWN_LEMMA = 1  # the record of words that are too long, or empty
-# A contender's row is one cache line. Its HANDLE is made when first needed: the lemma as a Python string, or in a
-# cache for raw text its number among the splitter's words.
-HANDLE, HIDDEN_AT, CLASSES_AT, CONTENDER_SIZE = 0, 1, 2, 8
+OWN_LEMMA = 1  # the record of words that are too long, or empty, and also their summary
+# A form's *summary* is all that most of its tokens need, in one number. From its lowest bits, it has the number of
+# its record, its first contender, its style, and two flags.
+FIRST_SHIFT, STYLE_SHIFT, NUMBER_MASK, STYLE_MASK = 28, 56, (1 << 28) - 1, 15
+IS_OPEN, WAS_SEEN = 1 << 60, 1 << 61  # An open form has several contenders that a context may choose.
+# A contender's row. Only those of forms that have several are filled in full.
+HIDDEN_AT, CLASSES_AT, CONTENDER_SIZE = 0, 1, 1 + CLASSES
+# So many forms, which are the commonest, keep their projections. Fetching any others would take as long as making them.
+PROJECTED_FORMS = 4096
 # The context never makes up for a lead this large.
 _DECISIVE, _DECISIVE_UNDER_TAG = 6.0, 4.0
 # How much of the doubt that a form alone casts on a tag counts against the lemma that needs this tag.
@@ -44,6 +58,7 @@ CONTENDER_VECTORS = 2 * WIDTH
 class Ranker(Struct):
     evidence: Evidence
     tagger: Tagger
+    matrices: RoundedMatrices
     rows: I8
     fixed_rows: F32  # the bias and the gate's own weights, which are too large for the rows' scale
     weights: I8
@@ -56,7 +71,7 @@ class Ranker(Struct):
 class FormCache(Struct):
     """Only ever added to. Record 0 stands beyond both ends of each sentence."""
 
-    # Pairs of a form's hash and its record. Python's hash has 64 bits and a secret key, so it stands for the form.
+    # Pairs of a form's hash and its summary. Python's hash has 64 bits and a secret key, so it stands for the form.
     index: I64
     strings: int  # a Python list that keeps the lemmas alive
     forms: int
@@ -64,15 +79,16 @@ class FormCache(Struct):
     candidates: int
     scores: F32
     contenders: I64
+    # Made when first needed: a contender as a Python string, or for raw text its number among the splitter's words.
+    handles: I64
     text_bounds: I64
     text: U32
     hidden_used: int
     hidden: F32
-    # By record, the tagger's vector, and for each place in the window the number of its projection, or zero.
-    form_vectors: F32
-    projected: I32
-    projection_count: int
-    projections: I16  # made when first needed
+    form_vectors: I16  # the tagger's, by record
+    # By record and place in the window. Those of record 0 are scratch for the forms that keep none.
+    are_projected: I8
+    projections: I16
 
     analysis: Analysis
     vectors: F32
@@ -81,13 +97,15 @@ class FormCache(Struct):
     shares: F64
     chances: F64
     inputs: F32
+    rounded_inputs: I16
     outputs: F32
     tag_chances: F64
     bundle_scores: F64
     # By word of the current sentence: the tag that it is given, and its best candidate or -1.
     given_tags: I32
     choices: I32
-    sentence: I64  # the records of the current sentence, with two zeros on each side
+    pending: I32
+    sentence: I64  # the summaries of the current sentence, with two zeros on each side
 
 
 @inline
@@ -111,7 +129,7 @@ def _keep_candidate(cache: FormCache, index: int, has_rivals: bool) -> None:
     analysis, at = cache.analysis, cache.candidates
     text, contender = candidate_text(analysis, index), contender_of(cache, at)
     copy(cache.text, cache.text_bounds[at], text, 0, len(text))
-    cache.text_bounds[at + 1], contender[HANDLE] = cache.text_bounds[at] + len(text), 0
+    cache.text_bounds[at + 1] = cache.text_bounds[at] + len(text)
     copy(contender, CLASSES_AT, analysis.classes, index * CLASSES, CLASSES)
     if has_rivals:
         copy(cache.hidden, cache.hidden_used, cache.vectors, index * CONTENDER_VECTORS, CONTENDER_VECTORS)
@@ -145,7 +163,7 @@ def tag_count(ranker: Ranker) -> int:
 
 
 @inline
-def form_vector(cache: FormCache, record: int) -> F32:
+def form_vector(cache: FormCache, record: int) -> I16:
     return cache.form_vectors[record * VECTOR : (record + 1) * VECTOR]
 
 
@@ -155,7 +173,7 @@ def _find_contenders(ranker: Ranker, cache: FormCache) -> tuple[int, int]:
     tag_scores, likeliest, in_reach, winners = cache.outputs, -1e30, 0, 0
     decisive = _DECISIVE_UNDER_TAG if ranker.evidence.has_tags else _DECISIVE
     if ranker.evidence.has_tags:
-        score_tags(tag_scores, ranker.tagger.form_head, form_vector(cache, cache.forms))
+        rounded_product(tag_scores[:WIDTH], ranker.matrices.form_head, form_vector(cache, cache.forms))
     for tag in range(tag_count(ranker)):
         likeliest = max(likeliest, tag_scores[tag])
     for tag in range(tag_count(ranker)):
@@ -196,7 +214,7 @@ def locate_tagger_rows(ranker: Ranker, features: U32) -> None:
 
 @kernel
 def add_form(ranker: Ranker, cache: FormCache, length: int) -> int:
-    """Analyse cache.analysis.word[:length], and return its record."""
+    """Analyse cache.analysis.word[:length], and return its summary."""
     analysis, record = cache.analysis, cache.records[cache.forms * RECORD_SIZE :]
     if length == 0 or length > MAX_WORD:
         return OWN_LEMMA
@@ -206,10 +224,12 @@ def add_form(ranker: Ranker, cache: FormCache, length: int) -> int:
     record[IS_SEEN] = analysis.cased_node != 0
     if ranker.evidence.has_tags:
         locate_tagger_rows(ranker, analysis.form_features)
-        embed(form_vector(cache, cache.forms), ranker.tagger.rows, analysis.form_features, ranker.tagger.row_scale)
+        embed(cache.inputs, ranker.tagger.rows, analysis.form_features, ranker.tagger.row_scale)
+        round_vector(form_vector(cache, cache.forms), cache.inputs[:VECTOR])
     _keep_contenders(ranker, cache, record)
     cache.forms += 1
-    return cache.forms - 1
+    flags = IS_OPEN * (record[COUNT] > 1) | WAS_SEEN * record[IS_SEEN]
+    return cache.forms - 1 | record[FIRST] << FIRST_SHIFT | record[STYLE] << STYLE_SHIFT | flags
 
 
 @inline
@@ -222,5 +242,11 @@ def is_full(cache: FormCache) -> bool:
 
 
 @inline
+def number_at(cache: FormCache, position: int) -> int:
+    """That of the record of a word of the sentence."""
+    return cache.sentence[position + 2] & NUMBER_MASK
+
+
+@inline
 def record_at(cache: FormCache, position: int) -> I64:
-    return cache.records[cache.sentence[position + 2] * RECORD_SIZE :]
+    return cache.records[number_at(cache, position) * RECORD_SIZE :]

@@ -3,10 +3,10 @@
 A lemma's chance is the sum over all tags of the tag's chance in context, times the lemma's chance under that tag.
 """
 
-from wordgrain.jit.dialect import inline, kernel, locked_entry
+from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import prefetch
 from wordgrain.jit.memory import I64, U32
-from wordgrain.jit.vectors import WIDTH, add_row, clear, narrow_row, rectify
+from wordgrain.jit.vectors import WIDTH, add_row, rectify
 from wordgrain.lemma.fast.kernels.caching import (
     CLASSES_AT,
     CONTENDER_VECTORS,
@@ -15,12 +15,14 @@ from wordgrain.lemma.fast.kernels.caching import (
     FULL_COUNT,
     HIDDEN_AT,
     OWN_LEMMA,
+    PROJECTED_FORMS,
     FormCache,
     Ranker,
     contender_of,
     form_vector,
     locate,
     locate_tagger_rows,
+    number_at,
     record_at,
     tag_count,
 )
@@ -30,12 +32,14 @@ from wordgrain.lemma.fast.kernels.state import DEEP_CONTEXT, EDIT_CLASS, WIDE_CO
 from wordgrain.lemma.fast.kernels.tagging import (
     CHOICE_FEATURES,
     HIDDEN,
+    STEPS,
+    VECTOR,
     WINDOW,
+    atom_count,
     describe_choice,
-    multiply,
-    projection,
+    round_vector,
+    rounded_product,
     score_bundles,
-    score_tags,
     start_hidden,
     sum_places,
     tag_chances,
@@ -43,7 +47,8 @@ from wordgrain.lemma.fast.kernels.tagging import (
 from wordgrain.lemma.tags import NO_TAG
 
 _NEGLIGIBLE_TAG = 2e-3
-_STEPS_PER_UNIT = 1024.0  # of a projection, which is kept as whole numbers
+_TAG_REACH = 7.0  # A tag whose score is this far behind is negligible.
+_MIDDLE, _SHORTS_PER_LINE = WINDOW // 2, 32
 
 
 @kernel
@@ -65,24 +70,29 @@ def locate_context(ranker: Ranker, cache: FormCache, position: int, count: int, 
     locate(ranker, places[: DEEP_CONTEXT + count * WIDE_CONTEXT], DEEP_CONTEXT)
 
 
+@inline
+def _projection_row(record: int, slot: int) -> int:
+    return (record if record < PROJECTED_FORMS else 0) * WINDOW + slot
+
+
+@inline
+def fetch_window(cache: FormCache, position: int) -> None:
+    """Fetch what `weigh_tags` will read."""
+    for slot in range(WINDOW):
+        record = number_at(cache, position + slot - _MIDDLE)
+        for at in range(0, HIDDEN if record < PROJECTED_FORMS else 0, _SHORTS_PER_LINE):
+            prefetch(cache.projections, _projection_row(record, slot) * HIDDEN + at)
+        for at in range(0, VECTOR, _SHORTS_PER_LINE):
+            prefetch(cache.form_vectors, record * VECTOR + at)
+
+
 @kernel
-def project(ranker: Ranker, cache: FormCache, record: int, slot: int) -> None:
-    """Work out and keep what a form adds to the tagger's hidden layer from a place in the window."""
-    values = cache.outputs[:HIDDEN]
-    clear(values)
-    multiply(values, projection(ranker.tagger, slot), form_vector(cache, record))
-    cache.projection_count += 1
-    cache.projected[record * WINDOW + slot] = cache.projection_count
-    for at in range(0, HIDDEN, WIDTH):
-        narrow_row(cache.projections, cache.projection_count * HIDDEN + at, values, at, _STEPS_PER_UNIT)
-
-
-@locked_entry
-def project_first_forms(ranker: Ranker, cache: FormCache, count: int) -> None:
-    for record in range(OWN_LEMMA + 1, min(count, cache.forms)):
-        for slot in range(WINDOW):
-            if cache.projected[record * WINDOW + slot] == 0:
-                project(ranker, cache, record, slot)
+def _project(ranker: Ranker, cache: FormCache, record: int, slot: int) -> None:
+    """Work out what a form adds to the tagger's hidden layer from a place in the window."""
+    row, matrix = _projection_row(record, slot), ranker.matrices.projections[slot * VECTOR * HIDDEN :]
+    rounded_product(cache.outputs[:HIDDEN], matrix, form_vector(cache, record))
+    round_vector(cache.projections[row * HIDDEN :], cache.outputs[:HIDDEN])
+    cache.are_projected[row] = record < PROJECTED_FORMS
 
 
 @kernel
@@ -91,16 +101,18 @@ def weigh_tags(ranker: Ranker, cache: FormCache, position: int, style: int, give
     hidden = cache.inputs[:HIDDEN]
     start_hidden(hidden, ranker.tagger, style)
     for slot in range(WINDOW):
-        record = cache.sentence[position + slot]
+        record = number_at(cache, position + slot - _MIDDLE)
         if record > OWN_LEMMA:
-            if cache.projected[record * WINDOW + slot] == 0:
-                project(ranker, cache, record, slot)
-            number = cache.projected[record * WINDOW + slot]
+            if not cache.are_projected[_projection_row(record, slot)]:
+                _project(ranker, cache, record, slot)
+            projected = cache.projections[_projection_row(record, slot) * HIDDEN :]
             for at in range(0, HIDDEN, WIDTH):
-                add_row(hidden, at, cache.projections, number * HIDDEN + at, 1 / _STEPS_PER_UNIT)
+                add_row(hidden, at, projected, at, 1 / STEPS)
     rectify(hidden)
-    score_tags(cache.outputs, ranker.tagger.tag_head, hidden)
-    tag_chances(cache.tag_chances, cache.outputs)
+    round_vector(cache.rounded_inputs, hidden)
+    if given == NO_TAG:
+        rounded_product(cache.outputs[:WIDTH], ranker.matrices.tag_head, cache.rounded_inputs[:HIDDEN])
+        tag_chances(cache.tag_chances, cache.outputs, _TAG_REACH)
     for tag in range(NO_TAG if given != NO_TAG else 0):
         cache.tag_chances[tag] = tag == given
 
@@ -164,4 +176,6 @@ def choose_bundle(ranker: Ranker, cache: FormCache, record: I64, chosen: int) ->
     describe_choice(record, edit, tag, places)
     locate_tagger_rows(ranker, places)
     sum_places(cache.inputs[HIDDEN:], ranker.tagger.rows, places, ranker.tagger.row_scale)
-    return score_bundles(ranker.tagger, cache.inputs, tag, cache.outputs, cache.bundle_scores)
+    round_vector(cache.rounded_inputs[HIDDEN:], cache.inputs[HIDDEN:])
+    rounded_product(cache.outputs[: atom_count(ranker.tagger)], ranker.matrices.atom_head, cache.rounded_inputs)
+    return score_bundles(ranker.tagger, tag, cache.outputs, cache.bundle_scores)

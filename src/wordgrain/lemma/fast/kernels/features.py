@@ -345,10 +345,26 @@ def _take_only_lemma(evidence: Evidence, analysis: Analysis) -> bool:
     return True
 
 
+@inline
+def _take_as_written(evidence: Evidence, analysis: Analysis) -> bool:
+    """In an extended model, a new form needs no ranking either if it ends in a digit or has no letter."""
+    word, has_letter = analysis.word[: analysis.length], False
+    is_code = has_flag(evidence.characters, word[len(word) - 1], IS_DIGIT)
+    for at in range(len(word)):
+        has_letter |= has_flag(evidence.characters, word[at], IS_LETTER)
+    is_code |= not has_letter
+    if not (is_code and evidence.is_extended and analysis.form_node == 0 and analysis.listing != WHOLE):
+        return False
+    copy(analysis.text, 0, word, 0, len(word))
+    analysis.classes[EDIT_CLASS] = _edit_class(analysis, analysis.folded[: len(word)], len(word))
+    analysis.lengths[0], analysis.hashes[0], analysis.count = len(word), hash_text(word), 1
+    return True
+
+
 @kernel
 def analyse(evidence: Evidence, analysis: Analysis) -> None:
     """After `look_up_form`: list the candidates. If there is only one, it may have no features."""
-    if not _take_only_lemma(evidence, analysis):
+    if not (_take_only_lemma(evidence, analysis) or _take_as_written(evidence, analysis)):
         analysis.count, proposals = 0, propose(evidence, analysis)
         for rank in range(proposals):
             _make_keys(evidence, analysis, analysis.order[rank])

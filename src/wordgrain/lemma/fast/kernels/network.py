@@ -20,7 +20,7 @@ from wordgrain.jit.vectors import WIDTH, add_row, dot, rectify
 
 # Rows that no feature hashes to. NO_FEATURE also names a weight, and both stay zero.
 NO_FEATURE, BIAS_ROW, GATE_ROW, FIRST_ROW = range(4)
-_OUT_OF_REACH = 12.0  # A score this far behind has next to no chance.
+OUT_OF_REACH = 12.0  # A score this far behind has next to no chance.
 
 
 @inline
@@ -63,13 +63,19 @@ def score(prior: float, weights: AnySpan, places: U32, scale: float, hidden: F32
 
 
 @inline
-def softmax(scores: F64) -> None:
+def softmax_within(scores: F64, reach: float) -> None:
+    """A score that is more than `reach` behind the highest gets no chance."""
     highest, summed = -math.inf, 0.0
     for index in range(len(scores)):
         highest = max(highest, scores[index])
     for index in range(len(scores)):
-        scores[index] = math.exp(scores[index] - highest) if scores[index] > highest - _OUT_OF_REACH else 0.0
+        scores[index] = math.exp(scores[index] - highest) if scores[index] > highest - reach else 0.0
         summed += scores[index]
     share = 1 / summed
     for index in range(len(scores)):
         scores[index] *= share
+
+
+@inline
+def softmax(scores: F64) -> None:
+    softmax_within(scores, OUT_OF_REACH)

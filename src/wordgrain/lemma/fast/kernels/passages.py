@@ -5,16 +5,14 @@ from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.machine import prefetch
 from wordgrain.jit.memory import F32, Bytes, Struct
 from wordgrain.lemma.fast.kernels.caching import (
-    HANDLE,
-    IS_SEEN,
+    FIRST_SHIFT,
     NO_RECORD,
-    RECORD_SIZE,
+    NUMBER_MASK,
+    WAS_SEEN,
     FormCache,
     Ranker,
     add_form,
-    contender_of,
     is_full,
-    record_at,
 )
 from wordgrain.lemma.fast.kernels.sentence import (
     CACHE_FULL,
@@ -32,6 +30,7 @@ from wordgrain.lemma.text.kernels.state import IS_VERB, STARTS_SENTENCE, Passage
 from wordgrain.lemma.text.kernels.words import add_word, text_of
 
 _DROPPED = ord(DROPPED)
+_WORDS_AHEAD = 24
 
 
 class Progress(Struct):
@@ -52,21 +51,25 @@ def _add_word(ranker: Ranker, cache: FormCache, words: Words, form: int) -> int:
 
 
 @inline
-def _find_forms(ranker: Ranker, cache: FormCache, words: Words, passage: Passage, first: int, size: int) -> bool:
-    """Return whether the cache had room."""
-    if size + 4 > len(cache.sentence):
-        return False
+def _add_new_forms(ranker: Ranker, cache: FormCache, words: Words, passage: Passage, first: int) -> int:
+    """All in a row, while the tables that they need are at hand. Return the first word that found no room."""
+    for index in range(first, passage.count):
+        form = passage.forms[index]
+        prefetch(words.summaries, passage.forms[min(index + _WORDS_AHEAD, passage.count - 1)])
+        if words.summaries[form] == NO_RECORD:
+            if is_full(cache):
+                return index
+            words.summaries[form] = _add_word(ranker, cache, words, form)
+    return passage.count
+
+
+@inline
+def _take_sentence(ranker: Ranker, cache: FormCache, words: Words, passage: Passage, first: int, size: int) -> None:
     for position in range(size):
         form, is_verb = passage.forms[first + position], passage.marks[first + position] & IS_VERB
-        if words.records[form] == NO_RECORD:
-            if is_full(cache):
-                return False
-            words.records[form] = _add_word(ranker, cache, words, form)
-        cache.sentence[position + 2] = record = words.records[form]
+        cache.sentence[position + 2] = words.summaries[form]
         cache.given_tags[position] = VERB if is_verb and ranker.evidence.has_tags else NO_TAG
-        prefetch(cache.records, record * RECORD_SIZE)
-        prefetch(cache.records, (record + 1) * RECORD_SIZE - 1)
-    return True
+        prefetch(cache.handles, words.summaries[form] >> FIRST_SHIFT & NUMBER_MASK)
 
 
 @kernel
@@ -86,11 +89,10 @@ def _write_lemmas(
         if choice == NO_CANDIDATE:
             passage.lemmas[at] = passage.forms[at]
         else:
-            contender = contender_of(cache, choice)
-            if contender[HANDLE] == 0:
-                contender[HANDLE] = _add_lemma(ranker, cache, words, choice, progress.draft)
-            passage.lemmas[at] = contender[HANDLE]
-        passage.seen[at] = record_at(cache, position)[IS_SEEN]
+            if cache.handles[choice] == 0:
+                cache.handles[choice] = _add_lemma(ranker, cache, words, choice, progress.draft)
+            passage.lemmas[at] = cache.handles[choice]
+        passage.seen[at] = cache.sentence[position + 2] & WAS_SEEN != 0
         passage.confidences[at] *= progress.trust[passage.seen[at]]
 
 
@@ -99,12 +101,14 @@ def lemmatize_passage(
     ranker: Ranker, cache: FormCache, words: Words, passage: Passage, details: Details, progress: Progress
 ) -> int:
     """Go on from `progress.done`. The arrays of `details` are the passage's."""
+    ready = _add_new_forms(ranker, cache, words, passage, progress.done)
     while progress.done < passage.count:
         size = 1
         while progress.done + size < passage.count and not passage.marks[progress.done + size] & STARTS_SENTENCE:
             size += 1
-        if not _find_forms(ranker, cache, words, passage, progress.done, size):
+        if progress.done + size > ready or size + 4 > len(cache.sentence):
             return CACHE_FULL
+        _take_sentence(ranker, cache, words, passage, progress.done, size)
         choose_words(ranker, cache, size, details, progress.done)
         _write_lemmas(ranker, cache, words, passage, progress, size)
         if words.is_short:

@@ -9,14 +9,13 @@ from wordgrain.jit.dialect import inline, kernel, locked_entry
 from wordgrain.jit.machine import prefetch
 from wordgrain.jit.memory import I64, U32
 from wordgrain.lemma.fast.kernels.caching import (
-    HANDLE,
+    FIRST_SHIFT,
     NO_RECORD,
+    NUMBER_MASK,
     OWN_LEMMA,
-    RECORD_SIZE,
     FormCache,
     Ranker,
     add_form,
-    contender_of,
     is_full,
 )
 from wordgrain.lemma.fast.kernels.sentence import (
@@ -61,7 +60,7 @@ def _read_word(evidence: Evidence, word: U32, string: int) -> tuple[int, bool]:
 
 @kernel
 def _add_string(ranker: Ranker, cache: FormCache, string: int) -> int:
-    """The record of a new form, or NO_RECORD if a call to Python has failed."""
+    """The summary of a new form, or NO_RECORD if a call to Python has failed."""
     length, is_unusual = _read_word(ranker.evidence, cache.analysis.word, string)
     if is_unusual:
         normalized = objects.call_with(ranker.normalize, string)
@@ -88,34 +87,32 @@ def _find_forms(ranker: Ranker, cache: FormCache, words: int, size: int) -> int:
         prefetch(index, sentence[position] & len(index) - 2)
     for position in range(size):
         slot = _find_slot(index, sentence[position])
-        record = index[slot + 1]
-        if record == NO_RECORD:
+        summary = index[slot + 1]
+        if summary == NO_RECORD:
             if is_full(cache):
                 return CACHE_FULL
-            record = _add_string(ranker, cache, objects.list_item(words, position))
-            if record == NO_RECORD:
+            summary = _add_string(ranker, cache, objects.list_item(words, position))
+            if summary == NO_RECORD:
                 return CALL_FAILED
-            if record != OWN_LEMMA:
-                index[slot], index[slot + 1] = sentence[position], record
-        sentence[position] = record
-        prefetch(cache.records, record * RECORD_SIZE)
-        prefetch(cache.records, (record + 1) * RECORD_SIZE - 1)
+            if summary != OWN_LEMMA:
+                index[slot], index[slot + 1] = sentence[position], summary
+        sentence[position] = summary
+        prefetch(cache.handles, summary >> FIRST_SHIFT & NUMBER_MASK)
     return FINISHED
 
 
 @inline
 def _lemma_string(cache: FormCache, candidate: int) -> int:
     """The candidate as a Python string, or zero if there is no memory for one."""
-    contender = contender_of(cache, candidate)
-    if contender[HANDLE] == 0:
-        contender[HANDLE] = objects.kept_in(cache.strings, objects.new_string(candidate_text(cache, candidate)))
-    return contender[HANDLE]
+    if cache.handles[candidate] == 0:
+        cache.handles[candidate] = objects.kept_in(cache.strings, objects.new_string(candidate_text(cache, candidate)))
+    return cache.handles[candidate]
 
 
 @inline
 def _write_lemmas(cache: FormCache, words: int, size: int, lemmas: int) -> int:
     for position in range(size):
-        prefetch(bytes_at(contender_of(cache, max(cache.choices[position], 0))[HANDLE], 1), 0)
+        prefetch(bytes_at(cache.handles[max(cache.choices[position], 0)], 1), 0)
     for position in range(size):
         choice = cache.choices[position]
         lemma = objects.list_item(words, position) if choice == NO_CANDIDATE else _lemma_string(cache, choice)

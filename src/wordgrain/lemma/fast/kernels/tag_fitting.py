@@ -7,7 +7,7 @@ from wordgrain.jit.memory import F32, F64, I64, U32, Struct
 from wordgrain.jit.vectors import WIDTH, add_row, clear, dot, rectify
 from wordgrain.lemma.fast.kernels.examples import Examples, candidates_of, traits_of
 from wordgrain.lemma.fast.kernels.fitting import is_dropped, step_rows
-from wordgrain.lemma.fast.kernels.network import NO_FEATURE, row_of, softmax
+from wordgrain.lemma.fast.kernels.network import NO_FEATURE, OUT_OF_REACH, row_of, softmax
 from wordgrain.lemma.fast.kernels.state import CLASSES, EDIT_CLASS, FORM_FEATURES, KNOWLEDGE
 from wordgrain.lemma.fast.kernels.tagging import (
     ATOM_INPUTS,
@@ -103,7 +103,7 @@ def _learn_tag(learner: TagLearner, head: F32, vector: F32, vector_errors: F32, 
     """Move a head towards any tag of the set. Return whether that was worth it."""
     chances, errors, right = learner.chances, learner.scores[:WIDTH], 0.0
     score_tags(errors, head, vector)
-    tag_chances(chances, errors)
+    tag_chances(chances, errors, OUT_OF_REACH)
     for tag in range(NO_TAG):
         chances[tag] += 1e-9
         right += chances[tag] * (tag_set >> tag & 1)
@@ -125,7 +125,9 @@ def _learn_bundle(learner: TagLearner, examples: Examples, token: int, seed: int
     describe_choice(traits_of(examples, token), edit, tag, places)
     _locate(learner, places, seed + 1)
     sum_places(learner.inputs[HIDDEN:], learner.rows, places, 1 / (1 - learner.dropout))
-    score_bundles(tagger, learner.inputs, tag, errors, learner.chances)
+    clear(errors)
+    multiply(errors, tagger.atom_head, learner.inputs[:ATOM_INPUTS])
+    score_bundles(tagger, tag, errors, learner.chances)
     start = tagger.first_bundles[tag]
     chances = learner.chances[: tagger.first_bundles[tag + 1] - start]
     softmax(chances)

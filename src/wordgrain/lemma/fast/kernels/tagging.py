@@ -11,16 +11,17 @@ seen together, and its score is the sum of theirs. `form_head` guesses the tag f
 
 from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import copy
-from wordgrain.jit.memory import F32, F64, I8, I32, I64, U32, AnySpan, Struct
-from wordgrain.jit.vectors import WIDTH, add_block, add_row, clear
+from wordgrain.jit.memory import F32, F64, I8, I16, I32, I64, U32, AnySpan, Struct
+from wordgrain.jit.vectors import WIDTH, add_block, add_row, add_short_block, clear, narrow_row
 from wordgrain.lemma.fast.kernels import names
 from wordgrain.lemma.fast.kernels.names import both, feature
-from wordgrain.lemma.fast.kernels.network import NO_FEATURE, softmax
+from wordgrain.lemma.fast.kernels.network import NO_FEATURE, softmax_within
 from wordgrain.lemma.fast.kernels.state import FORM_FEATURES, KNOWLEDGE, LAST_2, LAST_3, READINGS, WORD
 from wordgrain.lemma.tags import NO_TAG
 
 VECTOR, HIDDEN, WINDOW, STYLES = 2 * WIDTH, 4 * WIDTH, 5, 16
 CHOICE_FEATURES, ATOM_INPUTS = 6, HIDDEN + WIDTH
+STEPS = 1024.0
 MOST_ATOMS, MOST_BUNDLES = 8 * WIDTH, 512  # The bundles are counted for each part of speech.
 
 
@@ -37,6 +38,30 @@ class Tagger(Struct):
     first_bundles: I64  # by part of speech, and the number of bundles last
     atom_bounds: I64  # by bundle
     atoms: I32
+
+
+class RoundedMatrices(Struct):
+    """The same for running, as whole numbers of STEPS to a unit, laid out for `add_short_block`."""
+
+    projections: I16
+    tag_head: I16
+    form_head: I16
+    atom_head: I16
+
+
+@inline
+def round_vector(target: I16, vector: F32) -> None:
+    for at in range(0, len(vector), WIDTH):
+        narrow_row(target, at, vector, at, STEPS)
+
+
+@kernel
+def rounded_product(target: F32, matrix: I16, vector: I16) -> None:
+    """target = matrix · vector"""
+    clear(target)
+    for to in range(0, len(target), WIDTH):
+        for start in range(0, len(vector), WIDTH):
+            add_short_block(target, to, matrix, to * len(vector) + start * WIDTH, vector, start, 1 / STEPS**2)
 
 
 @kernel
@@ -79,10 +104,10 @@ def score_tags(scores: F32, head: F32, vector: F32) -> None:
 
 
 @inline
-def tag_chances(chances: F64, scores: F32) -> None:
+def tag_chances(chances: F64, scores: F32, reach: float) -> None:
     for tag in range(NO_TAG):
         chances[tag] = scores[tag]
-    softmax(chances[:NO_TAG])
+    softmax_within(chances[:NO_TAG], reach)
 
 
 @inline
@@ -101,11 +126,9 @@ def atom_count(tagger: Tagger) -> int:
 
 
 @kernel
-def score_bundles(tagger: Tagger, inputs: F32, tag: int, atom_scores: F32, scores: F64) -> int:
+def score_bundles(tagger: Tagger, tag: int, atom_scores: F32, scores: F64) -> int:
     """Score the bundles of a part of speech, and return the number of the best among all bundles."""
     first, best = tagger.first_bundles[tag], 0
-    clear(atom_scores[: atom_count(tagger)])
-    multiply(atom_scores[: atom_count(tagger)], tagger.atom_head, inputs[:ATOM_INPUTS])
     for index in range(tagger.first_bundles[tag + 1] - first):
         summed = 0.0
         for at in range(tagger.atom_bounds[first + index], tagger.atom_bounds[first + index + 1]):

@@ -1,7 +1,9 @@
 """Handing words to Python."""
 
+from wordgrain.io.kernels.strings import bytes_at
 from wordgrain.jit import objects
 from wordgrain.jit.dialect import inline, locked_entry
+from wordgrain.jit.machine import prefetch
 from wordgrain.jit.memory import I32, I64
 from wordgrain.lemma.text.kernels.state import Passage, Words
 from wordgrain.lemma.text.kernels.words import text_of
@@ -20,7 +22,9 @@ def _new_row(values: int, numbers: I32) -> int:
     """A list of the values with these numbers, without those that are None. It is zero if there is no memory."""
     size = 0
     for index in range(len(numbers)):
-        size += objects.list_item(values, numbers[index]) != objects.none()
+        value = objects.list_item(values, numbers[index])
+        prefetch(bytes_at(value, 1), 0)
+        size += value != objects.none()
     row, size = objects.new_list(size), 0
     for index in range(len(numbers) if row else 0):
         value = objects.list_item(values, numbers[index])

@@ -3,7 +3,7 @@
 from wordgrain.io.kernels.utf8 import SPACE, read_character
 from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.hashing import LOW_HALF
-from wordgrain.jit.machine import bytes_between, trailing_zeros
+from wordgrain.jit.machine import bytes_between, prefetch, trailing_zeros
 from wordgrain.jit.memory import Bytes
 from wordgrain.lemma.text.kernels.characters import is_capital, lower
 from wordgrain.lemma.text.kernels.contractions import emit, emit_text, emit_words
@@ -143,9 +143,16 @@ def _cut_and_keep(splitter: Splitter, text: Bytes, start: int, end: int, code: i
 
 
 @inline
-def emit_run(splitter: Splitter, text: Bytes, start: int, end: int) -> None:
-    """For a run that is shorter than LONG_RUN."""
-    index, code = splitter.words.index, secret_hash(splitter.words, text, start, end, AS_RUN)
+def fetch_run(splitter: Splitter, text: Bytes, start: int, end: int) -> int:
+    """The hash of a run that is shorter than LONG_RUN. Its value is fetched meanwhile."""
+    code = secret_hash(splitter.words, text, start, end, AS_RUN)
+    prefetch(splitter.words.index, code & len(splitter.words.index) - 2)
+    return code
+
+
+@inline
+def emit_run(splitter: Splitter, text: Bytes, start: int, end: int, code: int) -> None:
+    index = splitter.words.index
     value = index[find_slot(index, code) + 1]
     if value == 0:
         _cut_and_keep(splitter, text, start, end, code)

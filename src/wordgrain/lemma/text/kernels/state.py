@@ -62,7 +62,7 @@ class Words(Struct):
     facts: I64  # see `knowledge`
     spellings: I32  # the word that the engine sees in its place
     own_lemmas: I32  # the word that the user's dictionary gives as its lemma
-    records: I32  # for the engine's own use
+    summaries: I64  # for the engine's own use
 
 
 class Knowledge(Struct):
@@ -116,6 +116,7 @@ class Splitter(Struct):
     pieces: I32
     pieces_used: int
 
+    runs_ahead: I64  # pairs of where a run ends and its hash
     folded: U32  # a token in lower case
     places: I64  # where each of its characters starts, and where the last one ends
     other: U32  # a word that is being tried

@@ -162,6 +162,8 @@ def _continues_name(characters: I64, text: Bytes, stop: int, end: int, is_short:
         return is_decimal(text[stop - 1]) and (is_decimal(first) or is_small(characters, first))
     if not is_capital(characters, first):
         return count > 0
+    if peek(text, past, end) == _LEFT_PARENTHESIS:  # a call in a program
+        return True
     if count <= _LONGEST_INITIALS and is_short:
         return count == 1 or peek(text, past, end) == STOP
     return count > 1 and is_capital(characters, peek(text, read_character(text, stop + 1)[1], end))

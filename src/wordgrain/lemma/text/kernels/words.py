@@ -1,27 +1,27 @@
 """Numbering the distinct words."""
 
 from wordgrain.io.kernels.utf8 import read_character
+from wordgrain.io.packed import SPARE_BYTES
 from wordgrain.jit.dialect import entry, inline, kernel
-from wordgrain.jit.hashing import low_bytes
-from wordgrain.jit.machine import copy, fold_product, load_word
+from wordgrain.jit.hashing import SPREAD
+from wordgrain.jit.machine import copy, fold_product, load_first_bytes, times
 from wordgrain.jit.memory import I32, I64, Bytes
 from wordgrain.lemma.text.kernels.characters import IS_TYPESET, MAY_COMPOSE, has_flag
 from wordgrain.lemma.text.kernels.state import Words
 
-AS_WORD, AS_RUN = 0, 1
-SPARE_BYTES = 8
+AS_WORD, AS_RUN, _THIRD_SECRET, SECRETS = range(4)
 _UNDERSCORE = ord("_")
 
 
 @inline
 def secret_hash(words: Words, text: Bytes, start: int, end: int, role: int) -> int:
     """A hash that is never zero. SPARE_BYTES past the end must be readable."""
-    state = words.secrets[role] + end - start
-    while end - start > 8:
-        state = fold_product(load_word(text, start) ^ words.secrets[2], state ^ words.secrets[3])
-        start += 8
-    state = fold_product(low_bytes(load_word(text, start), end - start) ^ words.secrets[2], state ^ words.secrets[3])
-    return state | 1
+    state = words.secrets[role] + times(end - start, SPREAD)
+    while True:
+        low, high = load_first_bytes(text, start, min(end - start, SPARE_BYTES))
+        state, start = fold_product(low ^ words.secrets[_THIRD_SECRET], high ^ state), start + SPARE_BYTES
+        if start >= end:
+            return fold_product(state, SPREAD) | 1
 
 
 @inline
