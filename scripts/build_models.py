@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import lzma
 import re
 import shutil
 import tempfile
@@ -66,16 +65,6 @@ def card(code, sources):
     return CARD.format(code=code, language=find_treebank(code).language_name, rows=rows)
 
 
-def write_lexicons(folder, scratch):
-    """One source has a count where the others have tags. Its number of digits serves as the tag."""
-    for path in sorted(folder.iterdir()):
-        text = re.sub(
-            r"\tn=(\d+)$", lambda found: f"\tn{len(found[1])}", lzma.decompress(path.read_bytes()).decode(), flags=re.M
-        )
-        (scratch / path.stem).write_text(text, encoding="utf-8")
-        yield scratch / path.stem
-
-
 def cleaned_treebanks(data, code, sources, lexicons, left_out=None):
     paths = [path for path in sorted((data / code / "train").iterdir()) if not (left_out and left_out in path.name)]
     files = {path: read_file(path, InputOptions()) for path in paths}
@@ -98,7 +87,7 @@ def cleaned_treebanks(data, code, sources, lexicons, left_out=None):
 def build(data, code, sources, left_out=None):
     """`left_out` is a part of the names of training files to do without, so that settings can be tuned on them."""
     with tempfile.TemporaryDirectory() as scratch:
-        lexicons, treebank = list(write_lexicons(data / code / "lexicon", Path(scratch))), Path(scratch, "all.conllu")
+        lexicons, treebank = sorted((data / code / "lexicon").iterdir()), Path(scratch, "all.conllu")
         sentences = cleaned_treebanks(data, code, sources, lexicons, left_out)
         texts = (one.with_lemmas([lemma or "_" for lemma in one.lemmas]).rstrip("\n") + "\n\n" for one in sentences)
         treebank.write_text("".join(texts), encoding="utf-8")

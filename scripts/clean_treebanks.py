@@ -41,9 +41,9 @@ def as_word(form, lemma):
 
 
 def drop_corrections(sentences):
-    """A treebank may give a mistyped or clipped form the lemma of what was meant: `then` gets `than`, and `b` `billion`.
+    """A treebank may give a mistyped or clipped form the lemma of what was meant.
 
-    In other people's text such a form is nearly always itself.
+    So `then` gets `than`, and `b` gets `billion`. In other people's text such a form is nearly always itself.
     """
     for sentence in sentences:
         for at, (form, lemma, (_, features)) in enumerate(

@@ -77,7 +77,7 @@ def add_short_block(
 
 @operation(NOTHING, I16, int, F32, int, float)
 def narrow_row(code: Emitter, target: Any, to: Any, source: Any, at: Any, factor: Any) -> None:
-    """target[to:to + WIDTH] = factor * source[at:at + WIDTH], rounded and cut off at the limits of the target's type."""
+    """target[to:to + WIDTH] = factor * source[at:at + WIDTH], rounded and cut off at the limits of a short."""
     row = _read_row(code, source, at)
     row = code.fmul(row, code.splat(code.fptrunc(factor, code.single), row.type))
     for comparison, limit in (("<", _LARGEST_SHORT), (">", -_LARGEST_SHORT)):

@@ -23,7 +23,7 @@ _MOST_DISAGREEMENT = 0.08
 _GROWTH = 2.5
 _WELL_KNOWN = 5
 _REACH = 2  # words of context on each side
-_MOST_HOSTS = 500
+_MOST_HOSTS, _MOST_STAND_INS = 500, 1000
 # The shares of the examples that stand alone, and that open a sentence.
 _ALONE, _OPENING = 0.15, 0.15
 # The share that is described as if the lexicon lacked it. These teach what to do with its gaps.
@@ -54,6 +54,9 @@ class Sampler:
                     if len(self._hosts[tag]) < _MOST_HOSTS:
                         self._hosts[tag].append((number, position))
         self._tags = lexicon.tags[:, [TAG_UPOS, TAG_PARTS]].tolist()
+        self._commonest_tags: defaultdict[int, list[int]] = defaultdict(list)  # by part of speech
+        for tag, _ in (self._agreed + self._disagreed).most_common(_MOST_STAND_INS):
+            self._commonest_tags[self._tags[tag][0]].append(tag)
         self._stand_in = functools.cache(self._find_stand_in)
 
     def _compare(self, lemma: str, upos: int, readings: list[Reading]) -> list[int]:
@@ -65,8 +68,8 @@ class Sampler:
     def _find_stand_in(self, tag: int) -> int | None:
         """The most similar tag that the treebank has, unless the two disagree on it."""
         upos, parts = self._tags[tag]
-        met = [other for other in self._agreed + self._disagreed if self._tags[other][0] == upos]
-        nearest = min(met, key=lambda other: (other != tag, (self._tags[other][1] ^ parts).bit_count()), default=None)
+        met = [tag] if tag in self._agreed or tag in self._disagreed else self._commonest_tags[upos]
+        nearest = min(met, key=lambda other: (self._tags[other][1] ^ parts).bit_count(), default=None)
         if nearest is None or self._disagreed[nearest] > _MOST_DISAGREEMENT * self._agreed[nearest]:
             return None
         return nearest

@@ -24,6 +24,7 @@ from wordgrain.lemma.tags import NO_TAG, NUMBERS, from_unimorph
 _COUNT = ("count", "frequency", "freq", "zipf", "n")
 _TAG_NAMES = ("upos", "pos", "tag", "tags", "xpos", "feats", "features", "msd")
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
+_COUNT_CELL = re.compile(r"^(?:n=)?([0-9]+)(?:\.[0-9]+)?$")
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 _HIGHEST_ZIPF = 9  # a word that is all of a billion
 
@@ -44,8 +45,15 @@ class Entries:
 
 
 def _tag(source: int, cells: tuple[str, ...]) -> Tag:
-    """A universal part of speech is taken as such, and UniMorph's tags imply one. Any other tag is only a name."""
-    names = [cell.strip() for cell in cells if cell.strip() not in ("", "_")]
+    """A universal part of speech is taken as such, and UniMorph's tags imply one. Any other tag is only a name.
+
+    Of a count, such as `324` or `n=324`, only the number of digits is kept.
+    """
+    names = [
+        _COUNT_CELL.sub(lambda count: f"n{len(count[1])}", cell.strip())
+        for cell in cells
+        if cell.strip() not in ("", "_")
+    ]
     implied = (NUMBERS.get(name.upper(), next(iter(from_unimorph(name)), NO_TAG)) for name in names)
     return Tag(source, next((upos for upos in implied if upos != NO_TAG), NO_TAG), " ".join(names))
 
