@@ -24,12 +24,11 @@ benchmark-peers: $(VENV)/.benchmark vocabularies
 
 $(VENV)/.product: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet "pip>=25.1"
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
 $(VENV)/.test: $(VENV)/.product
-	$(BIN)/pip install --quiet --editable ".[arrow,dask,neural,report,sentencepiece,spacy]" --group test
+	$(BIN)/pip install --quiet --no-compile --editable ".[arrow,dask,neural,report,sentencepiece,spacy]" --group test
 	touch $@
 
 $(VENV)/.lint: $(VENV)/.product

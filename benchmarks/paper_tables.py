@@ -35,7 +35,9 @@ def print_table(results, number, title, columns):
     harness.print_header(f"Table {number}: {title}", "Vocabulary", "Method", *(column[-1] for column in columns))
     for name, size, method, *values in published(number):
         ours = (results.value(f"{name} {size}", method, *column) for column in columns)
-        harness.print_row(f"{name} {size}" if number == 4 else name, method, *map(beside, ours, [*values, ""]))
+        harness.print_row(
+            f"{name} {size}" if number == 4 else name, method, *map(beside, ours, [*values, ""], strict=False)
+        )
 
 
 def paper_tables(data):

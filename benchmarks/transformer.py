@@ -23,7 +23,9 @@ def pipeline_lemmas(folder, scheme, batch_size):
             start += len(word) + 1
         return found
 
-    return lambda sentences: list(map(lemmas, sentences, tag(list(map(" ".join, sentences)), batch_size=batch_size)))
+    return lambda sentences: list(
+        map(lemmas, sentences, tag(list(map(" ".join, sentences)), batch_size=batch_size), strict=True)
+    )
 
 
 def speed(options, gold):

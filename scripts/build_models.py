@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import lzma
 import re
 import shutil
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from clean_treebanks import as_word, drop_corrections, drop_doubtful, update_conventions
 
 from wordgrain import Lemmatizer
+from wordgrain.io.conllu import Sentence
 from wordgrain.io.options import InputOptions
 from wordgrain.lemma.catalogue import find_treebank
 from wordgrain.lemma.lexicon.reading import read_lexicons
@@ -17,6 +19,9 @@ from wordgrain.lemma.treebank import read_file
 
 BUNDLED = Path(__file__).parents[1] / "src" / "wordgrain" / "bundled"
 LANGUAGES = ["en", "es", "ru", "de", "fr", "it", "pt", "pl", "cs", "sv", "fi"]
+# The lemma paper's Russian files are an older release of a treebank whose lemmas were checked by people. Its Spanish
+# ones have automatic lemmas, and are left out. The value names a current file with the same makers and licence.
+OLDER_SOURCES, OLDER_FILES = {"ru": "ru/train/ru_gsd-dev.conllu.xz"}, ("train", "dev", "test")
 CARD = """\
 # The `{code}` lemmatizer
 
@@ -60,9 +65,25 @@ def card(code, sources):
             origin = f"{origin.partition(',')[0]}; {source['version']}"
         return f"| {file} | {origin} | {source.get('contributors') or CREDITS[file]} | {source['licence']} |"
 
+    if code in OLDER_SOURCES:
+        sources = sources | {OLDER_SOURCES[code].replace("-dev", "-2019"): sources[OLDER_SOURCES[code]]}
     used = [name for name in sources if name.startswith(f"{code}/") and "/test/" not in name]
     rows = "\n".join(row(name, sources[name]) for name in sorted(used, key=lambda name: ("/train/" not in name, name)))
     return CARD.format(code=code, language=find_treebank(code).language_name, rows=rows)
+
+
+def older_sentences(data, code, known):
+    """The sentences of the lemma paper's files that the current ones lack, with their UniMorph tags."""
+    have = {tuple(sentence.forms) for sentence in known}
+    for name in OLDER_FILES if code in OLDER_SOURCES else ():
+        with lzma.open(data.parent / "lemma" / code / f"{name}.tsv.xz", "rt", encoding="utf-8") as file:
+            blocks = [[row.split("\t") for row in block.split("\n")] for block in file.read().strip("\n").split("\n\n")]
+        for rows in (rows for rows in blocks if tuple(row[0] for row in rows) not in have):
+            sentence = Sentence(0, "conllu")
+            for number, (form, lemma, *_, tags) in enumerate(rows, 1):
+                sentence.add_word(form, lemma)
+                sentence.lines.append(f"{number}\t{form}\t{lemma}\t_\t_\t{tags}\t_\t_\t_\t_\n")
+            yield sentence
 
 
 def cleaned_treebanks(data, code, sources, lexicons, left_out=None):
@@ -73,10 +94,11 @@ def cleaned_treebanks(data, code, sources, lexicons, left_out=None):
         return [sentence for path, sentences in files.items() if is_wanted(path) for sentence in sentences]
 
     def is_automatic(path):
-        return sources[path.relative_to(data).as_posix()]["lemmas"] == "automatic"
+        return sources.get(path.relative_to(data).as_posix(), {}).get("lemmas") == "automatic"
 
+    files[data / code / "older-2019"] = list(older_sentences(data, code, of(bool)))
     for sentence in of(bool):
-        sentence.lemmas = list(map(as_word, sentence.forms, sentence.lemmas))
+        sentence.lemmas = list(map(as_word, sentence.forms, sentence.lemmas, strict=True))
     drop_corrections(of(bool))
     update_conventions(of(lambda path: "-2019" in path.name), of(lambda path: "-2019" not in path.name))
     if automatic := of(is_automatic):

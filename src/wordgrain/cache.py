@@ -25,14 +25,14 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from wordgrain import __version__
 from wordgrain.errors import WordgrainError, shown
 
-Contents: TypeAlias = dict[str, Any]
+type Contents = dict[str, Any]
 
 _DEFAULT_CEILING_MIB = 1024
 _NUMBER = struct.Struct("<I")
@@ -116,7 +116,7 @@ def find(name: str, key: object) -> Contents | None:
     try:
         _mark_used(path)
         data = _map_checked(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     header_end = 2 * _NUMBER.size + _NUMBER.unpack_from(data, _NUMBER.size)[0]
     contents, layout = json.loads(data[2 * _NUMBER.size : header_end])

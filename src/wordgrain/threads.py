@@ -3,12 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from wordgrain.errors import WordgrainError, shown
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
@@ -20,7 +16,7 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
-def map_on_cores(
+def map_on_cores[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
 ) -> Iterator[Result]:
     """Give the results in order. No pool outlives the call, so a forked process inherits none."""
@@ -33,7 +29,9 @@ def map_on_cores(
         pool.shutdown(cancel_futures=True)
 
 
-def map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+def map_ahead[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
     """As `map_on_cores`, for a stream: it takes only as many items ahead as keep the threads busy."""
     from concurrent.futures import Future, ThreadPoolExecutor
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _COLOURS = ("cyan", "magenta")
 
 
-def _pieces_by_word(tokenizer: "Tokenizer", text: str, spans: list[tuple[int, int]]) -> list[tuple[str, ...]]:
+def _pieces_by_word(tokenizer: Tokenizer, text: str, spans: list[tuple[int, int]]) -> list[tuple[str, ...]]:
     """Each word's pieces, as they come out when the whole text is encoded."""
     import bisect
 
@@ -28,7 +28,7 @@ def _pieces_by_word(tokenizer: "Tokenizer", text: str, spans: list[tuple[int, in
     return found
 
 
-def _coloured(pieces: tuple[str, ...]) -> "Text":
+def _coloured(pieces: tuple[str, ...]) -> Text:
     from rich.text import Text
 
     from wordgrain.display.terminal import plain

@@ -19,7 +19,7 @@ _RAW = {"token_f1": "Tokens", "sentence_f1": "Sentences", "word_f1": "Words", "l
 _TAGGED = {"content_accuracy": "Content words", "upos_accuracy": "Parts of speech", "feats_accuracy": "Features"}
 
 
-def _system(source: str, reader: "InputOptions", **settings: Any) -> "Lemmatizer | list[Sentence]":
+def _system(source: str, reader: InputOptions, **settings: Any) -> Lemmatizer | list[Sentence]:
     """A model, or the sentences of another tool's output."""
     from wordgrain import Lemmatizer
     from wordgrain.io.conllu import read_sentences
@@ -34,7 +34,7 @@ def _system(source: str, reader: "InputOptions", **settings: Any) -> "Lemmatizer
     return Lemmatizer.load(source, encoding=reader.encoding, **settings)
 
 
-def _outcome(name: str, system: "Lemmatizer | list[Sentence]", gold: list["Sentence"]) -> "Outcome":
+def _outcome(name: str, system: Lemmatizer | list[Sentence], gold: list[Sentence]) -> Outcome:
     from wordgrain.lemma.tools.evaluation import Outcome, predict, read_predictions
 
     return Outcome(
@@ -42,7 +42,7 @@ def _outcome(name: str, system: "Lemmatizer | list[Sentence]", gold: list["Sente
     )
 
 
-def _raw_scores(system: "Lemmatizer | list[Sentence]", path: Path, gold: list["Sentence"]) -> dict[str, Any]:
+def _raw_scores(system: Lemmatizer | list[Sentence], path: Path, gold: list[Sentence]) -> dict[str, Any]:
     from wordgrain.lemma.tools.raw_evaluation import cut_and_analyze, raw_scores, running_text
 
     return raw_scores(
@@ -50,7 +50,7 @@ def _raw_scores(system: "Lemmatizer | list[Sentence]", path: Path, gold: list["S
     )
 
 
-def _raw_tables(name: str, scores: dict[str, Any]) -> Iterator["Table"]:
+def _raw_tables(name: str, scores: dict[str, Any]) -> Iterator[Table]:
     from wordgrain.display.terminal import new_table
 
     systems = [scores, *[scores.get("against")] * ("against" in scores)]
@@ -60,7 +60,7 @@ def _raw_tables(name: str, scores: dict[str, Any]) -> Iterator["Table"]:
     yield table
 
 
-def _tables(name: str, scores: dict[str, Any]) -> Iterator["Table"]:
+def _tables(name: str, scores: dict[str, Any]) -> Iterator[Table]:
     from wordgrain.display.terminal import new_table, plain
 
     other = scores.get("against")

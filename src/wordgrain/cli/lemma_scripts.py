@@ -65,7 +65,7 @@ def run(
     inexpressible = 0
     with writing(output) as stream:
         for sentence in (one for path in paths for one in read_sentences(path, reader) if one.forms):
-            lines, losses = zip(*map(row, sentence.forms, sentence.lemmas), strict=True)
+            lines, losses = zip(*map(row, sentence.forms, sentence.lemmas, strict=True), strict=True)
             stream.write("".join([*lines, "\n"]).encode())
             inexpressible += sum(losses)
     if inexpressible:

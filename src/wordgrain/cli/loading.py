@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 
 def load_tokenizer(
-    vocab: str, method: str | None, dropout: float | None, fit: Path | None, reader: "InputOptions", **options: Any
-) -> "Tokenizer":
+    vocab: str, method: str | None, dropout: float | None, fit: Path | None, reader: InputOptions, **options: Any
+) -> Tokenizer:
     from wordgrain import Tokenizer
     from wordgrain.io.arguments import Texts
     from wordgrain.io.extensions import format_by_extension

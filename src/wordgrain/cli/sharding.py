@@ -37,7 +37,7 @@ def destination(
 
 
 def run(
-    job: "Job",
+    job: Job,
     inputs: list[Path] | None,
     folder: Path,
     options: InputOptions,

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _DROPOUT = 0.1
 
 
-def _show(results: "Results", details: bool) -> None:
+def _show(results: Results, details: bool) -> None:
     from wordgrain.display.terminal import new_table, plain, show
     from wordgrain.intrinsic.summary import LEGEND, provenance_lines, reasons, summaries
 

@@ -31,7 +31,7 @@ class LemmaAnalyzer:
             0
         ]
 
-    def __deepcopy__(self, _: Any) -> "LemmaAnalyzer":
+    def __deepcopy__(self, _: Any) -> LemmaAnalyzer:
         """A search clones its estimator for each fit. The model never changes, so the clones share it."""
         return LemmaAnalyzer(self.lemmatizer, lowercase=self.lowercase)
 

@@ -4,7 +4,7 @@ import functools
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from wordgrain.errors import WordgrainError, import_extra
 
@@ -16,7 +16,7 @@ spacy = import_extra("spacy", "spacy")
 Language = import_extra("spacy.language", "spacy").Language  # The package itself may be only half imported.
 
 # By form; or pairs of a form and its lemma; or the path of a table.
-Dictionary: TypeAlias = dict[str, str] | list[tuple[str, str]] | str | None
+type Dictionary = dict[str, str] | list[tuple[str, str]] | str | None
 _ESCAPED = "json:"  # starts a setting that holds one of those as JSON, which a config file cannot damage
 
 
@@ -30,7 +30,7 @@ class Component:
     _nlp: Any = None  # only until the pipeline has named the component
     _language: str | None = None
     _tags = True
-    _annotator: "Annotator | None" = None
+    _annotator: Annotator | None = None
 
     def __init__(
         self, model: str | None, dictionary: Dictionary, device: str | None, overwrite: bool, tags: bool, nlp: Any
@@ -56,7 +56,7 @@ class Component:
             nlp.get_pipe_config(name)["dictionary"] = _ESCAPED + json.dumps(own).replace("$", r"\u0024")
 
     @functools.cached_property
-    def lemmatizer(self) -> "Lemmatizer":
+    def lemmatizer(self) -> Lemmatizer:
         """Loaded on first use: a saved pipeline brings its own copy, and the first may be gone."""
         from wordgrain import Lemmatizer
 
@@ -101,7 +101,7 @@ class Component:
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         self.lemmatizer.save(path)
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Component:
         from wordgrain import Lemmatizer
 
         # The saved model has all that a dictionary's file held, and the file may be gone.
@@ -115,7 +115,7 @@ class Component:
 
         return spacy.util.srsly.msgpack_dumps(files_of(self.to_disk))
 
-    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Component":
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Component:
         from wordgrain.lemma.storage import folder_of
 
         with folder_of(spacy.util.srsly.msgpack_loads(data)) as folder:

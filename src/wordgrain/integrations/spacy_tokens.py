@@ -30,7 +30,7 @@ class _Memo(dict[Any, Any]):
 def _assign(field: Any, tokens: list[Any], values: Iterable[Any], are_open: Iterable[bool] | None) -> None:
     """Set a field of all tokens, or of those that are open."""
     if are_open is None:
-        deque(map(field.__set__, tokens, values), 0)
+        deque(map(field.__set__, tokens, values, strict=True), 0)
     else:
         deque(itertools.starmap(field.__set__, itertools.compress(zip(tokens, values, strict=True), are_open)), 0)
 

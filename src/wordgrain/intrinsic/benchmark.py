@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +29,8 @@ from wordgrain.subword.model.methods import DEFAULT_DROPOUT, METHODS
 from wordgrain.subword.tokenizer import Tokenizer
 from wordgrain.threads import map_on_cores
 
-Source: TypeAlias = PathLike | Tokenizer
-Paths: TypeAlias = PathLike | Sequence[PathLike]
+type Source = PathLike | Tokenizer
+type Paths = PathLike | Sequence[PathLike]
 _EXAMPLES, _EXAMPLE_TRIES = 6, 300
 
 

@@ -48,7 +48,7 @@ class Estimate:
         low, high = np.quantile(drawn, [0.025, 0.975]).tolist()
         return low, high
 
-    def p_value(self, other: "Estimate") -> float | None:
+    def p_value(self, other: Estimate) -> float | None:
         """The two-sided p-value for the hypothesis that two estimates do not differ."""
         differences = (self.samples - other.samples)[1:]
         differences = differences[np.isfinite(differences)]

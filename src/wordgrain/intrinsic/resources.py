@@ -83,7 +83,7 @@ def _parse_list(text: str) -> list[str] | None:
         return text[2:-2].split("', '")
     try:
         morphs = ast.literal_eval(text[:2000])
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
         return None
     return morphs if isinstance(morphs, list) and morphs and all(type(morph) is str for morph in morphs) else None
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.extensions import format_by_extension
@@ -22,7 +22,7 @@ class Texts(NamedTuple):
     strings: Iterable[str]
 
 
-Corpus: TypeAlias = PathLike | Iterable[PathLike] | Texts
+type Corpus = PathLike | Iterable[PathLike] | Texts
 
 
 def refuse_table(items: Any, what: str) -> None:
@@ -53,7 +53,7 @@ def _are_names(strings: list[str]) -> bool:
     on_disk = [_exists(string) or _exists(os.path.dirname(string)) for string in strings]  # noqa: PTH120
     look_named = [bool(_FILE_NAME.fullmatch(string)) for string in strings]
     if any(on_disk):
-        return 2 * sum(map(max, on_disk, look_named)) >= len(strings)
+        return 2 * sum(map(max, on_disk, look_named, strict=True)) >= len(strings)
     # A long list of strings such as `example.org` is a corpus, and a short one is more likely a mistake.
     return all(look_named) and (len(strings) < _ITEMS_TO_LOOK_AT or all(map(format_by_extension, strings)))
 

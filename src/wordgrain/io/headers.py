@@ -5,7 +5,7 @@ import itertools
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.paths import place
@@ -13,7 +13,7 @@ from wordgrain.io.rows import tab_cells
 from wordgrain.io.unicode import composed
 
 # A column goes by any of some names. The first is its usual one, and wins where a header has several.
-Column: TypeAlias = tuple[str, ...]
+type Column = tuple[str, ...]
 
 FORM = ("form", "word", "token", "wordform", "word_form", "word form", "surface", "orth", "text")
 LEMMA = ("lemma", "lemma_", "lemmas")

@@ -10,11 +10,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from wordgrain.errors import WordgrainError
 
-_Identity: TypeAlias = tuple[int, int]
+type _Identity = tuple[int, int]
 
 
 class _Use(NamedTuple):

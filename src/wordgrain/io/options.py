@@ -40,7 +40,7 @@ class InputOptions:
         choose(self.unit or "line", UNITS, "unit")
         try:
             "".encode(self.encoding)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise WordgrainError(f"unknown encoding {shown(self.encoding)}; try cp1252 or utf-16") from None
 
     def format_of(self, path: Path) -> str:

@@ -53,7 +53,7 @@ class Packed(Sequence[str]):
         text = self.text.tobytes()
         return [text[start:end] for start, end in pairwise(self.bounds.tolist())]
 
-    def select(self, indexes: I64) -> "Packed":
+    def select(self, indexes: I64) -> Packed:
         return gather(self.text, self.bounds[indexes], self.bounds[indexes + 1] - self.bounds[indexes])
 
 

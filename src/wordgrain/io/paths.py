@@ -4,12 +4,11 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeAlias
 
 from wordgrain.errors import WordgrainError
 from wordgrain.io.ledger import will_read
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 STANDARD_STREAM = Path("-")
 _MOST_LINKS = 40
 COMPRESSIONS = {".gz": "gz", ".xz": "xz", ".zst": "zst", ".bz2": "bz2"}

@@ -28,7 +28,7 @@ class Records:
     originals: Any
     table: Table | None = None
 
-    def without(self, indexes: Collection[int]) -> "Records":
+    def without(self, indexes: Collection[int]) -> Records:
         kept, texts = [at for at in range(len(self.lines)) if at not in indexes], list(self.texts)
         lines = [self.lines[at] for at in kept]
         return replace(self, lines=lines, texts=[texts[at] for at in kept], originals=self._originals_at(kept))
@@ -43,7 +43,7 @@ class Records:
     def fields(self) -> list[dict[str, Any]]:
         """Each record as an object."""
         if self.kind == "jsonl":
-            return list(map(self._parse, self.lines, self.originals))
+            return list(map(self._parse, self.lines, self.originals, strict=True))
         if not (header := self.table and self.table.header):
             return [{"text": text} for text in self.texts]
         rows = [[cell for cell in zip(header, row, strict=True) if any(cell)] for row in self.originals]

@@ -5,12 +5,11 @@ import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeAlias
 
 from wordgrain.io.options import MAX_RECORD_BYTES, InputOptions
 
-Lines: TypeAlias = Iterator[tuple[int, str]]
-Rows: TypeAlias = Iterator[tuple[int, list[str]]]
+type Lines = Iterator[tuple[int, str]]
+type Rows = Iterator[tuple[int, list[str]]]
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 

@@ -12,7 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 from wordgrain import __version__
 from wordgrain.errors import WordgrainError
@@ -55,7 +55,7 @@ class Outcome(NamedTuple):
     bad_records: int = 0
 
 
-Runner: TypeAlias = Callable[[Job, Sequence[Shard]], Iterator[Outcome]]
+type Runner = Callable[[Job, Sequence[Shard]], Iterator[Outcome]]
 
 
 def _output_name(path: Path, kind: str) -> str:

@@ -2,24 +2,20 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from wordgrain.jit.loading import load_entry, prepare_entry
 from wordgrain.jit.memory import Struct, check_array, element_type
 from wordgrain.jit.registry import KERNELS, OPERATIONS, Kernel, Operation
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function for other kernels to call."""
     KERNELS.append(Kernel(function, is_inlined=False))
     return function
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that is always inlined into its callers."""
     KERNELS.append(Kernel(function, is_inlined=True))
     return function
@@ -35,7 +31,7 @@ def operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], C
     return declare
 
 
-class Entry(Generic[Parameters, Result]):
+class Entry[**Parameters, Result]:
     """A kernel that Python calls. Its machine code, with that of its callees, is kept on disk."""
 
     def __init__(self, function: Callable[Parameters, Result], *, is_locked: bool) -> None:
@@ -62,12 +58,12 @@ class Entry(Generic[Parameters, Result]):
         return self.raw(*[value.address if isinstance(value, Struct) else value for value in args])
 
 
-def entry(function: Callable[Parameters, Result]) -> Entry[Parameters, Result]:
+def entry[**Parameters, Result](function: Callable[Parameters, Result]) -> Entry[Parameters, Result]:
     """An entry that lets other threads run meanwhile."""
     return Entry(function, is_locked=False)
 
 
-def locked_entry(function: Callable[Parameters, Result]) -> Entry[Parameters, Result]:
+def locked_entry[**Parameters, Result](function: Callable[Parameters, Result]) -> Entry[Parameters, Result]:
     """An entry that may touch Python objects, and that only one thread runs at a time.
 
     It keeps the interpreter's lock. Where the interpreter has none, it takes a lock of its own that acts alike.

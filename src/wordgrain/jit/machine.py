@@ -3,8 +3,6 @@
 `operation` gives the types that callers see, result first. The function under it emits the code.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 

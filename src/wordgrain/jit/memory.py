@@ -5,22 +5,22 @@ indexes, and every integer read from it is an int64, so arithmetic never drifts 
 crosses into a kernel as one pointer however many arrays it holds, which keeps a call under a microsecond.
 """
 
-from typing import Any, ClassVar, TypeAlias, get_args
+from typing import Any, ClassVar, TypeAliasType, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-Bytes: TypeAlias = NDArray[np.uint8]
-I8: TypeAlias = NDArray[np.int8]
-I16: TypeAlias = NDArray[np.int16]
-U16: TypeAlias = NDArray[np.uint16]
-U32: TypeAlias = NDArray[np.uint32]
-I32: TypeAlias = NDArray[np.int32]
-I64: TypeAlias = NDArray[np.int64]
-F32: TypeAlias = NDArray[np.float32]
-F64: TypeAlias = NDArray[np.float64]
-# A parameter that takes a span of any type. Its kernel is compiled once for each.
-AnySpan: TypeAlias = Any
+type Bytes = NDArray[np.uint8]
+type I8 = NDArray[np.int8]
+type I16 = NDArray[np.int16]
+type U16 = NDArray[np.uint16]
+type U32 = NDArray[np.uint32]
+type I32 = NDArray[np.int32]
+type I64 = NDArray[np.int64]
+type F32 = NDArray[np.float32]
+type F64 = NDArray[np.float64]
+# A parameter that takes a span, or a tuple, of any type. Its kernel is compiled once for each.
+type AnySpan = Any
 
 _HUGE_PAGE, _CACHE_LINE = 1 << 21, 64
 
@@ -43,6 +43,7 @@ def aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
 
 def element_type(annotation: Any) -> np.dtype[Any] | None:
     """The dtype of an annotation such as `U32`, or None if it is not an array's."""
+    annotation = annotation.__value__ if isinstance(annotation, TypeAliasType) else annotation
     if getattr(annotation, "__origin__", None) in (np.ndarray, NDArray):
         element = get_args(annotation)[-1]
         return np.dtype((get_args(element) or (element,))[0])

@@ -4,8 +4,6 @@ A call that fails returns zero for an object, or else a negative number, and lea
 must then stop or call `clear_error`; when it returns, Python raises the exception.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 

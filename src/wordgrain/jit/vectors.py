@@ -1,7 +1,5 @@
 """Arithmetic on rows of 32 floats, for kernels that learn."""
 
-from __future__ import annotations
-
 import functools
 from typing import TYPE_CHECKING, Any
 

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,11 +12,10 @@ from wordgrain.lemma.reading import Depth, Reader, Readers
 from wordgrain.lemma.text.kernels.state import STARTS_SENTENCE
 from wordgrain.lemma.text.texts import Texts
 
-Item = TypeVar("Item")
 _ARRAYS = "starts", "ends", "marks", "confidences", "seen", "bundles"
 
 
-def _between(column: list[Item], bounds: list[int]) -> list[list[Item]]:
+def _between[Item](column: list[Item], bounds: list[int]) -> list[list[Item]]:
     return [column[start:end] for start, end in itertools.pairwise(bounds)]
 
 
@@ -45,10 +43,10 @@ class Found:
     def row_numbers(self) -> I64:
         return np.searchsorted(self.texts.rows, self.starts, "right") - 1
 
-    def by_sentence(self, column: list[Item]) -> list[list[Item]]:
+    def by_sentence[Item](self, column: list[Item]) -> list[list[Item]]:
         return _between(column, self.sentence_bounds())
 
-    def by_row(self, column: list[Item]) -> list[list[Item]]:
+    def by_row[Item](self, column: list[Item]) -> list[list[Item]]:
         return _between(column, np.searchsorted(self.starts, self.texts.rows).tolist())
 
     def spans(self) -> tuple[list[int], list[int]]:

@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import wordgrain
 from wordgrain.errors import WordgrainError, shown
@@ -24,8 +24,7 @@ from wordgrain.lemma.text.splitting import Token
 from wordgrain.lemma.text.texts import Texts, one_text, texts_from
 from wordgrain.lemma.treebank import Treebank, labelled_of, pairs_of, read_treebank
 
-Result = TypeVar("Result")
-Upos: TypeAlias = Iterable[str | None]
+type Upos = Iterable[str | None]
 
 
 class Word(NamedTuple):
@@ -90,7 +89,7 @@ class Lemmatizer:
         revision: str | None = None,
         encoding: str = "utf-8",
         warm: bool = True,
-    ) -> "Lemmatizer":
+    ) -> Lemmatizer:
         """Load a bundled or installed name, a folder or a hub name.
 
         `dictionary` maps forms to lemmas, or is a table of the two in `encoding`. It wins over the model,
@@ -121,9 +120,9 @@ class Lemmatizer:
         epochs: int | None = None,
         seed: int = 0,
         language: str | None = None,
-        lexicon: "PathLike | Iterable[PathLike] | Lemmatizer | None" = None,
+        lexicon: PathLike | Iterable[PathLike] | Lemmatizer | None = None,
         frequencies: PathLike | None = None,
-        base: "PathLike | Lemmatizer | None" = None,
+        base: PathLike | Lemmatizer | None = None,
         scheme: str | None = None,
         backbone: PathLike | None = None,
         method: str | None = None,
@@ -137,7 +136,7 @@ class Lemmatizer:
         input_format: str | None = None,
         encoding: str = "utf-8",
         verbose: bool = False,
-    ) -> "Lemmatizer":
+    ) -> Lemmatizer:
         """Train a `fast`, `transformer` or `hybrid` engine on treebank files, or on lists of (form, lemma) pairs.
 
         A word may also have its part of speech, and then its features; the fast engine learns to predict both.
@@ -188,7 +187,7 @@ class Lemmatizer:
         return wordgrain.unpickle, ("Lemmatizer", storage.files_of(self.save), self._engine.device)
 
     @classmethod
-    def _from_pickle(cls, files: dict[str, bytes], device: str | None) -> "Lemmatizer":
+    def _from_pickle(cls, files: dict[str, bytes], device: str | None) -> Lemmatizer:
         with storage.folder_of(files) as folder:
             return cls.load(folder, device=device)
 
@@ -259,7 +258,7 @@ class Lemmatizer:
         """For all the words of these sentences: what `guess` gives, and a list of their (upos, feats)."""
         return self._tag(sentences, upos)[1]
 
-    def _run(self, method: Callable[[Any], Result], sentences: Any) -> tuple[list[list[str]], Result]:
+    def _run[Result](self, method: Callable[[Any], Result], sentences: Any) -> tuple[list[list[str]], Result]:
         """Lists of strings go to the engine unchecked. Anything else is converted, or refused, once it objects."""
         listed = sentences if type(sentences) is list else _as_list(sentences, "sentences")
         try:
@@ -351,16 +350,16 @@ class Lemmatizer:
         found = find_words(self._readers, one_text(text), Depth.TAGS)
         columns = *found.spans(), found.sentence_numbers(), found.confidences.tolist(), found.were_seen()
         fields = zip(found.forms, found.lemmas, *columns, strict=True)
-        return Annotation(_named(Word, map(tuple.__add__, fields, found.tags)))
+        return Annotation(_named(Word, map(tuple.__add__, fields, found.tags, strict=True)))
 
 
-def _named(kind: type[Result], fields: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+def _named[Result](kind: type[Result], fields: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
     """Named tuples, made twice as fast as by their constructor."""
     return map(tuple.__new__, itertools.repeat(kind), fields)  # type: ignore[arg-type]
 
 
 def _analyses(lemmas: list[str], tags: list[Tags]) -> Iterator[Analysis]:
-    return _named(Analysis, map(tuple.__add__, zip(lemmas), tags))
+    return _named(Analysis, map(tuple.__add__, zip(lemmas), tags, strict=True))
 
 
 def _as_texts(texts: Any) -> Texts:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -32,8 +32,8 @@ class Guesses(NamedTuple):
 
 
 # For all the words of some sentences, the number in `tags.UPOS` of a part of speech, or NO_TAG to leave it open.
-Given: TypeAlias = Sequence[int] | None
-Tags: TypeAlias = tuple[str | None, str | None]
+type Given = Sequence[int] | None
+type Tags = tuple[str | None, str | None]
 UNTAGGED: Tags = None, None
 
 
@@ -45,7 +45,7 @@ class Tagged(NamedTuple):
 
 
 # It fills in a passage's lemmas, confidences and `seen`, and its bundles if the last argument asks for them.
-PassageReader: TypeAlias = Callable[[WordTable, Passage, bool], None]
+type PassageReader = Callable[[WordTable, Passage, bool], None]
 NOT_RECORDED = -1  # stands for None in `Passage.seen`
 
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from wordgrain.lemma.text.texts import Texts
 from wordgrain.lemma.text.words import Derivation
 from wordgrain.threads import map_on_cores, thread_count
 
-Result = TypeVar("Result")
 # A thread takes so many bytes at a time. Less than twice that is not worth a second one.
 _SHARE = 1 << 17
 
@@ -107,12 +106,15 @@ class Readers:
         self._new_splitter = functools.partial(Splitter, knowledge, rules, finds_sentences=finds_sentences)
         self._idle: list[Reader] = []
 
-    def run(self, job: Callable[[Reader, Texts], Result], texts: Texts) -> Result:
-        """A reader whose job has failed is not used again."""
+    def _take_idle(self) -> Reader | None:
         try:
-            reader = self._idle.pop()
+            return self._idle.pop()
         except IndexError:
-            reader = Reader(self._new_splitter(), self.engine, self._dictionary)
+            return None
+
+    def run[Result](self, job: Callable[[Reader, Texts], Result], texts: Texts) -> Result:
+        """A reader whose job has failed is not used again."""
+        reader = self._take_idle() or Reader(self._new_splitter(), self.engine, self._dictionary)
         result = job(reader, texts)
         self._idle.append(reader)
         return result
@@ -121,7 +123,9 @@ class Readers:
         count = thread_count(threads)
         return 1 if self.engine.takes_all_cores else count
 
-    def run_shared(self, job: Callable[[Reader, Texts], Result], texts: Texts, threads: int | None) -> list[Result]:
+    def run_shared[Result](
+        self, job: Callable[[Reader, Texts], Result], texts: Texts, threads: int | None
+    ) -> list[Result]:
         """The results for some shares of the texts, in order."""
         if (threads is None and len(texts.utf8) < 2 * _SHARE) or (count := self.thread_count(threads)) == 1:
             return [self.run(job, texts)]

@@ -28,7 +28,9 @@ class Terms:
 
     def of_texts(self, given: list[str] | Texts, threads: int | None) -> list[list[str]]:
         """The terms of each text, or of each row."""
-        strings = map(given.decoded, given.rows[:-1], given.rows[1:]) if isinstance(given, Texts) else given
+        strings = (
+            map(given.decoded, given.rows[:-1], given.rows[1:], strict=True) if isinstance(given, Texts) else given
+        )
         texts = texts_from([self._lowered(text) if isinstance(text, str) else text for text in strings])
         if isinstance(given, Texts) and given.bounds is not given.rows:
             texts = texts._replace(bounds=texts.rows[given.rows.searchsorted(given.bounds)])

@@ -82,7 +82,7 @@ class Recipe:
         with progress("Training", self.verbose) as report:
             return fast_training.train(train, dev, sources, epochs, self.seed, report)
 
-    def _tagger(self, train: Sequence[Pairs], dev: Sequence[Pairs]) -> "Tagger":
+    def _tagger(self, train: Sequence[Pairs], dev: Sequence[Pairs]) -> Tagger:
         from wordgrain.lemma.neural import training
         from wordgrain.lemma.neural.tagger import Tagger
 

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.io.arguments import as_iterable, refuse_table
@@ -13,10 +13,10 @@ from wordgrain.io.options import InputOptions
 from wordgrain.io.paths import PathLike, expand
 from wordgrain.lemma.tags import IMPLIED, NUMBERS, from_unimorph, tag_number
 
-Pairs: TypeAlias = Sequence[tuple[str, str | None]]
+type Pairs = Sequence[tuple[str, str | None]]
 # A form, its lemma, a bit for each part of speech that it may have, and its features. None is for what is not known.
-Labelled: TypeAlias = tuple[str, str | None, int, str | None]
-Treebank: TypeAlias = PathLike | Iterable[PathLike] | Iterable[Sequence[tuple[str | None, ...]]]
+type Labelled = tuple[str, str | None, int, str | None]
+type Treebank = PathLike | Iterable[PathLike] | Iterable[Sequence[tuple[str | None, ...]]]
 _FEATURES = re.compile(r"[^\s|=]+=[^\s|]+(\|[^\s|=]+=[^\s|]+)*")
 
 
@@ -85,7 +85,7 @@ def labelled_of(sentences: Iterable[Sentence]) -> list[list[Labelled]]:
     def word(form: str, lemma: str | None, tags: tuple[str, str]) -> Labelled:
         return form, lemma, *read_tags(*tags)
 
-    return [list(map(word, sentence.forms, sentence.lemmas, sentence.tags())) for sentence in sentences]
+    return [list(map(word, sentence.forms, sentence.lemmas, sentence.tags(), strict=True)) for sentence in sentences]
 
 
 def pairs_of(sentences: Iterable[Sentence]) -> list[Pairs]:

@@ -24,7 +24,7 @@ class Batch:
         return wordgrain.unpickle, ("Batch", self.ids, self.starts, self.offsets)
 
     @classmethod
-    def _from_pickle(cls, ids: U32, starts: I64, offsets: U32 | None) -> "Batch":
+    def _from_pickle(cls, ids: U32, starts: I64, offsets: U32 | None) -> Batch:
         return cls(ids, starts, offsets)
 
     def __len__(self) -> int:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -38,8 +38,8 @@ from wordgrain.subword.model.vocabulary import Vocabulary
 from wordgrain.subword.text.pipeline import Pipeline
 from wordgrain.threads import thread_count
 
-Ids: TypeAlias = Sequence[int] | np.ndarray[Any, np.dtype[np.integer]]
-ParseSpecial: TypeAlias = bool | Collection[str]
+type Ids = Sequence[int] | np.ndarray[Any, np.dtype[np.integer]]
+type ParseSpecial = bool | Collection[str]
 _BARE, _WITH_TEMPLATE = OPENS | CLOSES, OPENS | CLOSES | WITH_TEMPLATE
 
 
@@ -92,7 +92,7 @@ class Tokenizer:
         pattern: str | None = None,
         special_tokens: dict[str, int] | None = None,
         lowercase: bool | None = None,
-    ) -> "Tokenizer":
+    ) -> Tokenizer:
         """Load a bundled name, a file, a folder or a hub name. With no method, the vocabulary's own is used.
 
         A tiktoken rank file needs `pattern`: a regular expression, or an encoding's name such as
@@ -108,7 +108,7 @@ class Tokenizer:
         options: storage.ReadOptions,
         method: str | None = None,
         dropout: float | None = None,
-    ) -> "Tokenizer":
+    ) -> Tokenizer:
         vocabulary, own = storage.read(stored, options)
         with storage.loading(stored.path):
             if method is not None or dropout is not None:
@@ -117,11 +117,11 @@ class Tokenizer:
 
     @overload
     @classmethod
-    def train(cls, texts: Corpus, algorithm: str = ..., size: int = ..., **options: Any) -> "Tokenizer": ...
+    def train(cls, texts: Corpus, algorithm: str = ..., size: int = ..., **options: Any) -> Tokenizer: ...
 
     @overload
     @classmethod
-    def train(cls, texts: Corpus, algorithm: str, size: Sequence[int], **options: Any) -> list["Tokenizer"]: ...
+    def train(cls, texts: Corpus, algorithm: str, size: Sequence[int], **options: Any) -> list[Tokenizer]: ...
 
     @classmethod  # type: ignore[misc]
     def train(
@@ -137,7 +137,7 @@ class Tokenizer:
         field: str | None = None,
         encoding: str = "utf-8",
         verbose: bool = False,
-    ) -> "Tokenizer | list[Tokenizer]":
+    ) -> Tokenizer | list[Tokenizer]:
         """Train a byte-level vocabulary on texts or files, by `grain`, `bpe`, `wordpiece`, `unigram` or `sage`.
 
         Several sizes give a list. `prefix_space` gives the tokenizer paper's pipeline; without it, any text
@@ -158,11 +158,11 @@ class Tokenizer:
         )
         return [cls(*one) for one in trained] if np.ndim(size) else cls(*trained[0])
 
-    def with_method(self, method: str, *, dropout: float | None = None) -> "Tokenizer":
+    def with_method(self, method: str, *, dropout: float | None = None) -> Tokenizer:
         """A new tokenizer that shares this vocabulary."""
         return type(self)(self._vocabulary, choose_method(self._vocabulary, method, dropout, self._method.fitted))
 
-    def fit(self, texts: Corpus) -> "Tokenizer":
+    def fit(self, texts: Corpus) -> Tokenizer:
         """A new tokenizer with scores estimated on texts or files by EM, so that `likelihood` works.
 
         It keeps this one's method: follow with `with_method("likelihood")`.
@@ -181,7 +181,7 @@ class Tokenizer:
             if not (engine := self._route(parse_special).engine).is_warm:
                 engine.warm()
 
-    def _with_written_scores(self) -> "Tokenizer":
+    def _with_written_scores(self) -> Tokenizer:
         """With a Unigram file's scores to their last digit. That changes only the order within runs like `=====`."""
         written = self._vocabulary.written_scores
         if written is None or self._method.fitted is not None:
@@ -206,12 +206,12 @@ class Tokenizer:
             message = f"the hub could not be asked for {unfetched}, so roles or a chat template may be missing"
             warnings.warn(message, stacklevel=3)
 
-    def __reduce__(self) -> tuple[Callable[..., "Tokenizer"], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., Tokenizer], tuple[Any, ...]]:
         saved = storage.to_bytes(self._vocabulary, self._method)
         return wordgrain.unpickle, ("Tokenizer", saved, self._vocabulary.origin)
 
     @classmethod
-    def _from_pickle(cls, saved: bytes, origin: tuple[str, str | None] | None) -> "Tokenizer":
+    def _from_pickle(cls, saved: bytes, origin: tuple[str, str | None] | None) -> Tokenizer:
         vocabulary, method = storage.from_bytes(saved)
         vocabulary.origin = origin
         return cls(vocabulary, method)
@@ -441,7 +441,7 @@ class Tokenizer:
         refuse_table(ids, "ids")
         try:
             given = np.asarray(ids if hasattr(ids, "__len__") else list(ids))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             given = np.array(None)
         if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
             raise WordgrainError(

@@ -28,7 +28,7 @@ _FIELDS = {"input_ids": "ids", "token_type_ids": "type_ids", "offset_mapping": "
 _FIELDS |= {"attention_mask": "attention_mask", "special_tokens_mask": "special_tokens_mask"}
 
 
-def to_transformers(tokenizer: Tokenizer, **settings: Any) -> "WordgrainTokenizer":
+def to_transformers(tokenizer: Tokenizer, **settings: Any) -> WordgrainTokenizer:
     """`settings`, such as `pad_token` or `model_max_length`, are those of `AutoTokenizer.from_pretrained`."""
     vocabulary, method, found = conventions.look_up(tokenizer.vocabulary, tokenizer.inference, settings)
     own = tokenizer if vocabulary is tokenizer.vocabulary else Tokenizer(vocabulary, method)
@@ -64,7 +64,7 @@ class WordgrainTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         return wordgrain.unpickle, ("WordgrainTokenizer", state)
 
     @classmethod
-    def _from_pickle(cls, state: dict[str, Any]) -> "WordgrainTokenizer":
+    def _from_pickle(cls, state: dict[str, Any]) -> WordgrainTokenizer:
         adapter: WordgrainTokenizer = cls.__new__(cls)
         adapter.__setstate__(state)
         return adapter

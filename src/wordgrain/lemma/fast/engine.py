@@ -6,7 +6,7 @@ import itertools
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from wordgrain.lemma.fast.model import Model, Network, WordList, evidence_from
 from wordgrain.lemma.fast.tagger import TaggerWeights
 from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
 from wordgrain.lemma.ranking import UNTAGGED, Given, Guesses, NotWords, PassageReader, Ranking, Tagged, Tags
-from wordgrain.lemma.text.characters import without_typesetting
+from wordgrain.lemma.text.characters import TYPESET
 from wordgrain.lemma.text.kernels.state import Knowledge, Passage
 from wordgrain.lemma.text.rules import make_knowledge
 from wordgrain.lemma.text.words import WordTable
@@ -26,6 +26,8 @@ from wordgrain.lemma.text.words import WordTable
 # The cache's ceiling. When it is full, it starts afresh.
 CACHED_FORMS = 200_000
 _NFC = functools.partial(unicodedata.normalize, "NFC")
+_THE_WORD: Any = functools.Placeholder
+_WITHOUT_TYPESETTING, _UNCHANGED = (functools.partial(str.translate, _THE_WORD, table) for table in (TYPESET, {}))
 _NO_DETAILS = sentence.Details()
 _WORDS_AT_ONCE = 50_000
 # Until it is warmed up, an engine has a small cache, so that a first result comes soon.
@@ -79,7 +81,7 @@ class FastEngine:
         self.bundles: Sequence[Tags] = tagger.bundles if tagger else [UNTAGGED]
         self._knowledge: Knowledge | None = None
         self._ranker, self._cache = self._new_ranker(lambda table: table), Cache(_FIRST_FORMS)
-        self._is_warm = False
+        self._is_warm = self._is_placed = False
 
     def _new_ranker(self, place: Callable[[np.ndarray], np.ndarray]) -> caching.Ranker:
         """`place` may copy the tables that are read at random."""
@@ -96,19 +98,25 @@ class FastEngine:
             rows=place(network.rows),
             weights=place(network.weights),
             fixed_rows=network.fixed_rows,
-            normalize=id(without_typesetting if self.is_extended else _NFC),
+            respell=id(_WITHOUT_TYPESETTING if self.is_extended else _UNCHANGED),
+            normalize=id(_NFC),
             **dict(zip(("row_scale", "weight_scale", "sharpness"), network.scales.tolist(), strict=True)),
         )
 
+    def _ranker_for_long_jobs(self) -> caching.Ranker:
+        """With its tables on huge pages."""
+        if not self._is_placed:
+            self._ranker, self._is_placed = self._new_ranker(aligned_copy), True
+        return self._ranker
+
     def warm_up(self) -> None:
-        """Move the tables to huge pages, and analyse the commonest forms into a cache of the full size."""
+        """Analyse the commonest forms into a cache of the full size."""
         if not self._is_warm:
-            self._is_warm = True
-            self._ranker, self._cache = self._new_ranker(aligned_copy), Cache(CACHED_FORMS)
+            self._is_warm, self._ranker, self._cache = True, self._ranker_for_long_jobs(), Cache(CACHED_FORMS)
             self.lemmatize([self.model.words.commonest_forms(min(_WARM_FORMS, CACHED_FORMS // 4))])
 
     @classmethod
-    def load(cls, folder: Path) -> "FastEngine":
+    def load(cls, folder: Path) -> FastEngine:
         model, counted = load_model(folder)
         return cls(*model, counted)
 
@@ -215,7 +223,7 @@ class _PassageReader:
 
     def __call__(self, words: WordTable, passage: Passage, wants_tags: bool) -> None:
         if words is not self._words:
-            self._start(words, passage, CACHED_FORMS if self._engine._is_warm else _FIRST_FORMS)
+            self._start(words, passage, CACHED_FORMS if self._engine._is_placed else _FIRST_FORMS)
         while status := self._kernel(
             self._ranker.address,
             self._cache.address,
@@ -227,5 +235,5 @@ class _PassageReader:
             if status == sentence.WORDS_FULL:
                 words.make_room()
             else:
-                self._engine.warm_up()
+                self._engine._ranker_for_long_jobs()
                 self._start(words, passage, CACHED_FORMS)

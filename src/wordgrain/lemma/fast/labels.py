@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
 
 from wordgrain.lemma.fast.kernels.state import MAX_WORD
 from wordgrain.lemma.fast.model import Pair
@@ -10,8 +9,8 @@ from wordgrain.lemma.tags import IMPLIED, NO_TAG
 from wordgrain.lemma.treebank import Labelled
 
 # A word as `treebank.Labelled` has it, and then the one tag that it is counted under.
-Token: TypeAlias = tuple[str, str | None, int, str | None, int]
-Sentence: TypeAlias = Sequence[Token]
+type Token = tuple[str, str | None, int, str | None, int]
+type Sentence = Sequence[Token]
 # A bit in a token's set of tags: its form is to be described as if the lexicon lacked it.
 HIDDEN = IMPLIED << 1
 

@@ -92,7 +92,7 @@ class Encoder:
     library_tokenizer: Any
 
     @classmethod
-    def load(cls, source: PathLike, *, labels: Sequence[str] | None = None, has_method: bool = False) -> "Encoder":
+    def load(cls, source: PathLike, *, labels: Sequence[str] | None = None, has_method: bool = False) -> Encoder:
         """A trained model's folder or, with `labels`, a backbone that gets a new layer for them."""
         _check_source(source)
         head: dict[str, Any] = {}
@@ -115,13 +115,13 @@ class Encoder:
         tokenizers = (Tokenizer.load(Path(source, _TOKENIZER_FILE)), None) if has_method else load_tokenizers(source)
         return cls(model, *tokenizers)._checked(source)
 
-    def _checked(self, source: PathLike) -> "Encoder":
+    def _checked(self, source: PathLike) -> Encoder:
         size, rows = self.tokenizer.vocab_size, self.model.get_input_embeddings().num_embeddings
         if not rows // 2 <= size <= rows:
             raise WordgrainError(f"{source}: its tokenizer has {size} tokens, but the model {rows}; add the right one")
         return self
 
-    def with_method(self, method: str | None, words: Sequence[str]) -> "Encoder":
+    def with_method(self, method: str | None, words: Sequence[str]) -> Encoder:
         """`words` give scores to a vocabulary that has none, for `likelihood`."""
         if method in (None, self.tokenizer.method):
             return self

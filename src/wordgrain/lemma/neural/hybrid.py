@@ -87,19 +87,19 @@ class Hybrid(RankingEngine):
         self.is_extended = fast.is_extended
 
     @classmethod
-    def fit(cls, fast: FastEngine, tagger: Tagger, dev: Sequence[Pairs]) -> "Hybrid":
+    def fit(cls, fast: FastEngine, tagger: Tagger, dev: Sequence[Pairs]) -> Hybrid:
         hybrid = cls(fast, tagger, _PRIOR)
         if gold := [lemma and normalized(lemma) for sentence in dev for _, lemma in sentence]:
             hybrid._weights = _fit_weights(hybrid._choices([[form for form, _ in one] for one in dev]), gold)
         return hybrid
 
     @classmethod
-    def load(cls, folder: Path, device: str | None) -> "Hybrid":
+    def load(cls, folder: Path, device: str | None) -> Hybrid:
         path = folder / WEIGHTS_FILE
         file = parse_json(read_bytes(path), str(path))
         try:
             weights = np.array([[float(file[kind][name]) for name in FEATURES] for kind in ("unseen", "seen")])
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except KeyError, TypeError, ValueError, OverflowError:
             weights = np.array(np.nan)
         if not (np.abs(weights) < 1e6).all():
             raise WordgrainError(f"{path}: not the weights of a hybrid; train or copy the model again")

@@ -59,7 +59,7 @@ class Tagger(RankingEngine):
         self._model = for_running(encoder.model, choose_device(device))
 
     @classmethod
-    def load(cls, folder: Path, device: str | None) -> "Tagger":
+    def load(cls, folder: Path, device: str | None) -> Tagger:
         choose_device(device)
         labels, path = _read_labels(folder), folder / TAGGER_FILE
         scheme, method, words = _read_facts(path) if path.is_file() else (recognise_scheme(labels, folder), None, None)

@@ -1,12 +1,15 @@
 """Aligning a form with its lemma: what the label schemes and the fast engine share."""
 
-from os.path import commonprefix
-
 KEEP, DELETE, INSERT, REPLACE = "keep", "delete", "insert", "replace"
 
 
 def common_prefix_length(left: str, right: str) -> int:
-    return len(commonprefix([left, right]))  # noqa: RUF071 (these are words, not paths)
+    length = 0
+    for own, other in zip(left, right, strict=False):
+        if own != other:
+            break
+        length += 1
+    return length
 
 
 def distances(source: str, target: str, *, replacing: bool = True) -> list[list[int]]:

@@ -35,13 +35,13 @@ PLAIN_FORMS |= {chr(0xFEE0 + point): chr(point) for point in range(0x21, 0x7F)} 
 _LIGATURES = {point: unicodedata.normalize("NFKC", chr(point)) for point in range(ord("ﬀ"), ord("ﬆ") + 1)}
 # A soft hyphen, spaces of no width, and marks of direction. The joiners are spelling in Persian, so they stay.
 _INVISIBLE = "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
-_TYPESET = _LIGATURES | dict.fromkeys(map(ord, _INVISIBLE), "")
+TYPESET = _LIGATURES | dict.fromkeys(map(ord, _INVISIBLE), "")
 _JOINERS, _SKIN_TONES = "\u200c\u200d", range(0x1F3FB, 0x1F400)
 
 
 def without_typesetting(word: str) -> str:
     """A word in NFC, with its ligatures spelled out and without invisible marks, unless it has nothing else."""
-    return composed(word.translate(_TYPESET) or word)
+    return composed(word.translate(TYPESET) or word)
 
 
 def plain_word(word: str) -> str:
@@ -61,7 +61,7 @@ def _entry(character: str) -> int:
     may_compose = category[0] == "M" or is_jamo or not unicodedata.is_normalized("NFC", character)
     cases = ord(character.lower()[0]) << LOWER_SHIFT | ord(capital if len(capital) == 1 else character) << UPPER_SHIFT
     flags = IS_LETTER * (category[0] in "LM") | IS_DIGIT * (category[0] == "N") | MAY_COMPOSE * may_compose
-    flags |= IS_SPACE * character.isspace() | IS_TYPESET * (ord(character) in _TYPESET)
+    flags |= IS_SPACE * character.isspace() | IS_TYPESET * (ord(character) in TYPESET)
     flags |= EXTENDS * (category[0] == "M" or character in _JOINERS or ord(character) in _SKIN_TONES)
     return cases | ord(character) << PLAIN_SHIFT | flags
 

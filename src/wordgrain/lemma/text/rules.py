@@ -26,7 +26,7 @@ class Counted(NamedTuple):
     are_names: I32
 
     @classmethod
-    def once(cls, words: Collection[str]) -> "Counted":
+    def once(cls, words: Collection[str]) -> Counted:
         zeros = np.zeros(len(words), np.int32)
         return cls(pack_code_points([word or " " for word in words]), zeros + 1, zeros + NO_TAG, zeros)
 

@@ -25,7 +25,7 @@ class Texts(NamedTuple):
     def size(self) -> int:
         return int(self.bounds[-1] - self.bounds[0])
 
-    def shares(self, size: int) -> Iterator["Texts"]:
+    def shares(self, size: int) -> Iterator[Texts]:
         """Whole texts, of about this many bytes together."""
         first, last = 0, len(self.bounds) - 1
         while first < last:

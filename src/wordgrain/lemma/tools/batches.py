@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from wordgrain.lemma.text.wrapping import REACH, continuing_lines
 from wordgrain.lemma.tools.recognising import noting_language
 from wordgrain.threads import map_ahead, thread_count
 
-Result = TypeVar("Result")
 _LONGEST_PARAGRAPH = 8 << 20  # bytes. A longer one is cut at a line's end.
 _WORTH_THREADS = 1 << 18  # bytes of files
 
@@ -90,7 +89,7 @@ def read_batches(path: Path, options: InputOptions) -> Iterator[Batch]:
     return _unwrapped(path, records) if may_be_wrapped else map(batch_of, records)
 
 
-def run_on_files(
+def run_on_files[Result](
     job: Callable[[Batch, int | None], Result],
     lemmatizer: Lemmatizer,
     paths: Sequence[Path],

@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.lemma.ranking import Tags
@@ -12,7 +12,7 @@ from wordgrain.lemma.text.texts import Texts
 from wordgrain.lemma.tools.batches import Batch
 
 FORMS, LEMMAS, UPOS, FEATS, TERMS = "forms", "lemmas", "upos", "feats", "terms"
-Columns: TypeAlias = dict[str, list[list[str]]]
+type Columns = dict[str, list[list[str]]]
 
 
 def _in_json(words: Sequence[Any]) -> list[str | None]:

@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -73,7 +73,7 @@ def _merged_by_words(tallies: Iterable[Tally]) -> Iterator[Tally]:
     yield from map(_merged, waiting.values())
 
 
-Case: TypeAlias = tuple[str, int]  # a lemma and a tag
+type Case = tuple[str, int]  # a lemma and a tag
 
 
 @dataclass

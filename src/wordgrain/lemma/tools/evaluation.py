@@ -152,7 +152,7 @@ class Outcome:
             "feats_accuracy": _share([own[1] == other[1] for own, other in pairs]),
         }
 
-    def against(self, other: "Outcome") -> dict[str, Any]:
+    def against(self, other: Outcome) -> dict[str, Any]:
         return {
             "word_accuracy": float(other.words.mean()),
             "sentence_accuracy": float(other.sentences.mean()),

@@ -5,7 +5,6 @@ contractions, where those of both sides are paired by the longest common subsequ
 """
 
 import itertools
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from wordgrain.io.unicode import composed
 from wordgrain.lemma.found import find_words
 from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.lemma.reading import Depth
+from wordgrain.lemma.schemes.alignment import common_prefix_length
 from wordgrain.lemma.text.texts import texts_from
 from wordgrain.lemma.tools.sentences import sentences_of
 
@@ -102,7 +102,7 @@ def raw_scores(path: Path, gold: Sequence[Sentence], system: Sequence[Sentence])
     """The F1 of tokens, sentences and words, and of words with their lemmas and with their parts of speech."""
     own, other = _Side(gold), _Side(system)
     if own.text != other.text:
-        at = len(os.path.commonprefix([own.text, other.text]))  # noqa: RUF071 (These are no paths.)
+        at = common_prefix_length(own.text, other.text)
         texts = f"{shown(own.text[at : at + 20])} where the system has {shown(other.text[at : at + 20])}"
         raise WordgrainError(f"{place(path)}: its words spell {texts}; both must be of the same text")
     pairs, words = list(_paired(own.words, other.words)), len(own.words) + len(other.words)

@@ -3,11 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from wordgrain.progress import note
-
-Item = TypeVar("Item")
 
 # For each bundled language, its name and common words that the others hardly have.
 _LANGUAGES = {
@@ -49,7 +46,7 @@ def check_language(texts: Sequence[str], language: str | None) -> None:
             note(f"the text looks {_LANGUAGES[code][0]}, but the model is {_LANGUAGES[language][0]}; use -m {code}")
 
 
-def noting_language(
+def noting_language[Item](
     batches: Iterable[Item], language: str | None, texts_of: Callable[[Item], Sequence[str]]
 ) -> Iterator[Item]:
     """The same batches. The first that has any text is checked."""

@@ -72,7 +72,9 @@ class Renderer:
                 self._treebank(records, prepared) if records.kind == "words" else self._raw(records, prepared)
             )
         if self._kind == "text":
-            return "\n".join([*map(_tagged_line if UPOS in prepared else " ".join, *prepared.values()), ""])
+            return "\n".join(
+                [*map(_tagged_line if UPOS in prepared else " ".join, *prepared.values(), strict=True), ""]
+            )
         if self._kind == "jsonl":
             return records.as_json({name: map(json_list, rows) for name, rows in prepared.items()})
         return self._table(records, prepared)
@@ -142,7 +144,9 @@ class Renderer:
             [as_text(" ".join(words)), *(" ".join([tag or "_" for tag in own]) for own in tags)]
             for words, *tags in zip(*columns.values(), strict=True)
         )
-        return format_rows([*first, *map(_with_cells, rows, cells, [is_tab_separated] * len(rows))], delimiter)
+        return format_rows(
+            [*first, *map(_with_cells, rows, cells, [is_tab_separated] * len(rows), strict=True)], delimiter
+        )
 
 
 def _with_cells(row: list[str], cells: list[str], is_tab_separated: bool) -> list[str]:

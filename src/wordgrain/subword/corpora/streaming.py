@@ -137,7 +137,7 @@ def _parse_row(line: str, is_json: bool) -> dict[str, Any] | None:
             return {"ids": list(map(int, line.split()))} if _ID_LINE.fullmatch(line) else None
         row = json.loads(line)
         return row if isinstance(row["ids"], list) and set(map(type, row["ids"])) <= {int} else None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         return None
 
 

@@ -35,7 +35,7 @@ class Engine:
         segmenter: state.Segmenter,
         template: tuple[tuple[int, ...], tuple[int, ...]] = ((), ()),
         size: int = 0,
-        first_entries: Callable[["Engine"], Contents] | None = None,
+        first_entries: Callable[[Engine], Contents] | None = None,
     ) -> None:
         """`size` is that of the vocabulary. `first_entries` gives the `entries_for` that a full cache starts with."""
         self._pipeline, self._size, self._first_entries = pipeline, size, first_entries

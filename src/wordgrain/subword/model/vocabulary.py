@@ -48,7 +48,7 @@ class Vocabulary:
     tokens: Sequence[str]  # by id; "" where an id names no token. `pieces` has them as a list.
     shelf: Shelf | None = None
     pipeline: Pipeline
-    make_decoding: Callable[["Vocabulary"], Decoding]
+    make_decoding: Callable[[Vocabulary], Decoding]
     method: str
     dropout: float | None = None
     origin: tuple[str, str | None] | None = None  # where Transformers finds its settings, and the revision
@@ -145,7 +145,7 @@ class Vocabulary:
         """Which ids name no token."""
         return np.array([not piece and token != self.empty for token, piece in enumerate(self.pieces)])
 
-    def decoder_for(self, name: str, make_decoding: Callable[["Vocabulary"], Decoding]) -> Decoder:
+    def decoder_for(self, name: str, make_decoding: Callable[[Vocabulary], Decoding]) -> Decoder:
         """A decoder that writes the tokens in some way, under a name for that way."""
         decoding = functools.cache(functools.partial(make_decoding, weakref.proxy(self)))
         name = f"{name} {cache.source_digest(getattr(make_decoding, 'func', make_decoding).__module__)}"

@@ -111,6 +111,6 @@ def with_rules(family: Family, charsmap: str, kind: int) -> Family | None:
             and [rules.count_edges(blank) for blank in " \t\n\r"] == [0, 1, 1, 1]
             and all(rules.follow(character) is None for character in _PREPENDED)
         )
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return None
     return family._replace(normalizer=kind, rules=charsmap, keeps_ascii=rules.keeps_ascii()) if is_regular else None

@@ -23,13 +23,13 @@ class Traced(NamedTuple):
     origins: I64 | None = None
 
     @classmethod
-    def original(cls, text: str, tracking: bool) -> "Traced":
+    def original(cls, text: str, tracking: bool) -> Traced:
         return cls(text, np.arange(len(text))[:, None] + np.arange(2) if tracking else None)
 
-    def cut(self, start: int, end: int) -> "Traced":
+    def cut(self, start: int, end: int) -> Traced:
         return Traced(self.text[start:end], None if self.origins is None else self.origins[start:end])
 
-    def rewritten(self, text: str, spans: Callable[[], Any]) -> "Traced":
+    def rewritten(self, text: str, spans: Callable[[], Any]) -> Traced:
         """New text, whose characters come from these spans of this text."""
         if self.origins is None:
             return Traced(text)
@@ -64,7 +64,7 @@ def library_parts(settings: dict[str, Any]) -> Any:
     model = {"type": "WordLevel", "vocab": {"": 0}, "unk_token": ""}
     try:
         return tokenizers.Tokenizer.from_str(json.dumps({**settings, "model": model}))
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
         if len(settings) > 1:

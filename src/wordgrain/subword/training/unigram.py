@@ -36,7 +36,7 @@ class Model:
         self._in_tokens = make_lattice(lexicon, tokens, np.ones(len(counts)))
 
     @classmethod
-    def from_substrings(cls, words: Sequence[bytes], weights: F64, repeats: np.ndarray) -> "Model":
+    def from_substrings(cls, words: Sequence[bytes], weights: F64, repeats: np.ndarray) -> Model:
         packed = pack([word[:LONGEST_WORD] for word in words])
         tokens, totals = common_substrings(packed, weights, repeats)
         return cls(packed, weights, tokens, totals * tokens.lengths)

@@ -65,7 +65,10 @@ class Ranker(Struct):
     row_scale: float
     weight_scale: float
     sharpness: float  # multiplies the scores, to calibrate the probabilities
-    normalize: int  # a Python function from a string to its NFC
+    # Two functions from a string to a string, for its typesetting and then its NFC. They must be written in C, since
+    # Python code might let another thread in while the kernel uses its scratch.
+    respell: int
+    normalize: int
 
 
 class FormCache(Struct):

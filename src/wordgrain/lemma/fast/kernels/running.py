@@ -63,7 +63,9 @@ def _add_string(ranker: Ranker, cache: FormCache, string: int) -> int:
     """The summary of a new form, or NO_RECORD if a call to Python has failed."""
     length, is_unusual = _read_word(ranker.evidence, cache.analysis.word, string)
     if is_unusual:
-        normalized = objects.call_with(ranker.normalize, string)
+        respelled = objects.call_with(ranker.respell, string)
+        normalized = objects.call_with(ranker.normalize, respelled) if respelled else 0
+        objects.release(respelled)
         if normalized == 0:
             return NO_RECORD
         length = _read_word(ranker.evidence, cache.analysis.word, normalized)[0]

@@ -1,12 +1,10 @@
 """Where a token ends. That depends only on the text from its start on, and no token has a space in it."""
 
-from typing import Any
-
 from wordgrain.io.kernels.utf8 import CASE_BIT, SPACE, read_character
 from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.hashing import low_bytes
 from wordgrain.jit.machine import load_word
-from wordgrain.jit.memory import I64, Bytes
+from wordgrain.jit.memory import I64, AnySpan, Bytes
 from wordgrain.lemma.text.kernels.characters import (
     EXTENDS,
     IS_DIGIT,
@@ -44,7 +42,7 @@ _FIRST_SYMBOL, _LAST_SYMBOL, _FIRST_EMOJI = 0x2600, 0x27BF, 0x1F000
 
 
 @inline
-def _is_among(point: int, points: Any) -> bool:
+def _is_among(point: int, points: AnySpan) -> bool:
     """`points` is a tuple of any length."""
     is_found = False
     for other in points:
