@@ -101,7 +101,7 @@ class WordList:
         are_names = (characters[initials] & FIELD_MASK != initials).astype(np.int32)
         tags, lemma_tags = np.where(is_own, self.tags, np.int32(NO_TAG)), np.full(len(lemmas), NO_TAG, np.int32)
         lemma_tags[self.lemmas[is_own]] = tags[is_own]
-        forms = Counted(self.forms(), self.counts * is_own, tags, are_names[self.lemmas])
+        forms = Counted(self.forms(), np.where(is_own, self.counts, np.int32(-1)), tags, are_names[self.lemmas])
         return forms, Counted(lemmas, np.zeros(len(lemmas), np.int32), lemma_tags, are_names)
 
     def counted(self) -> dict[Pair, int]:

@@ -1,4 +1,4 @@
-"""Contractions of six languages, for treebanks that give their words but not how they are written."""
+"""Contractions of seven languages, for treebanks that give their words but not how they are written."""
 
 from typing import NamedTuple
 
@@ -52,7 +52,8 @@ LANGUAGES = {
         markers="le les et est une",
         contractions="au=à+le aux=à+les du=de+le auquel=à+lequel auxquels=à+lesquels auxquelles=à+lesquelles "
         "duquel=de+lequel desquels=de+lesquels desquelles=de+lesquelles",
-        endings="-je -tu -il -elle -on -nous -vous -ils -elles -ce -t-il -t-elle -t-on",
+        endings="-je -tu -il -elle -on -nous -vous -ils -elles -ce -t-il -t-elle -t-on "
+        "-moi -toi -lui -leur -le -la -les -y -en",
         elisions="c' d' j' l' m' n' s' t' qu' jusqu' lorsqu' puisqu'",
         abbreviations="mme. dr. etc. cf. av. env.",
     ),
@@ -66,6 +67,12 @@ LANGUAGES = {
         hosts="ar er ir ando endo",
         elisions="l' d' c' un' quest' quell' dell' all' dall' nell' sull'",
         abbreviations="sig. dott. prof. ecc. art. pag.",
+    ),
+    "pl": Language(
+        markers="się w nie że jest",
+        contractions="",
+        endings="m em ś eś śmy ście by " + _clitics("by", "m ś śmy ście"),
+        hosts="ł ła ło li ły",
     ),
     "pt": Language(
         markers="o em os não uma",

@@ -14,7 +14,7 @@ from wordgrain.io.conllu import Sentence
 from wordgrain.jit.memory import F64, I32
 from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.text.kernels import state
-from wordgrain.lemma.text.kernels.deciding import WEIGHT_BITS
+from wordgrain.lemma.text.kernels.deciding import NEVER, WEIGHT_BITS
 from wordgrain.lemma.text.learning import blocks_of, marks_contractions
 from wordgrain.lemma.text.rules import make_rules
 from wordgrain.lemma.text.splitting import Splitter
@@ -23,8 +23,8 @@ from wordgrain.lemma.text.texts import texts_from
 _FEWEST_SENTENCES, _MOST_SENTENCES, _IN_A_PARAGRAPH = 100, 20_000, 10
 # A block of a treebank may have so many sentences with what is plainly the end of one inside them.
 _MOST_UNCUT, _INNER_STOP = 6, re.compile(r"\b(\w{5,}) ?\. (\w)")
-_ROUNDS, _RATE, _PENALTY = 60, 0.5, 1.0
-_SHORTENED_CHANCE, _SHORTEST_FULL_WORD, _SHORTENED_LENGTHS = 0.5, 5, (2, 3, 4, 4)
+_ROUNDS, _RATE, _PENALTY = 60, 0.5, 0.3
+_SHORTENED_CHANCE, _SHORTEST_FULL_WORD, _SHORTENED_LENGTHS = 0.3, 5, (2, 3, 4, 4)
 _VOWELS = frozenset("aeiouyàáâäåèéêëìíîïòóôöùúûüýãõąęěůаеёиоуыэюяйьъ")
 
 
@@ -92,6 +92,7 @@ def _cases(
         pass
     cases = splitter.struct.cases.reshape(-1, state.CASE_SIZE)[: splitter.struct.case_count]
     cases = cases[np.unique(cases[:, state.CASE_START], return_index=True)[1]]  # The end of a passage is read twice.
+    cases = cases[cases[:, state.CASE_PRIOR] > NEVER]
     cases = cases[cases[:, state.CASE_IS_STOP].astype(bool) | np.isin(cases[:, state.CASE_START], list(are_whole))]
     after, up_to = (np.searchsorted(starts, cases[:, at], "right") for at in (state.CASE_START, state.CASE_NEXT))
     stays = [are_whole.get(start, False) for start in cases[:, state.CASE_START].tolist()]

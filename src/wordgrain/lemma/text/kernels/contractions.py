@@ -36,7 +36,7 @@ from wordgrain.lemma.text.kernels.state import (
     WHOLE_PART,
     Splitter,
 )
-from wordgrain.lemma.text.kernels.words import add_word
+from wordgrain.lemma.text.kernels.words import add_twin, add_word
 
 _VERBS, _CONTENT = 1 << VERB | 1 << AUX | 1 << NO_TAG, 1 << NOUN | 1 << VERB | 1 << ADJ | 1 << PROPN | 1 << NO_TAG
 _LONGEST_HOST_ENDING, _SHORTEST_UNKNOWN_HOST, _SHORTEST_HOST = 4, 6, 2
@@ -166,15 +166,20 @@ def _split_pronouns(splitter: Splitter, text: Bytes, rule: int, first: int, cut:
     word, length, is_capitalized = splitter.folded[first:past], cut - first, _is_capital_at(splitter, text, first)
     has_own_accent = _ends_like_host(splitter, word[:length]) and _may_be_verb(splitter, word[:length])
     had_accent = _copy_unstressed(word[:length], splitter.other) and not has_own_accent
-    if had_accent and _is_host(splitter, word, length, True, is_capitalized):
+    verb, is_respelled = splitter.passage.count, had_accent and _is_host(splitter, word, length, True, is_capitalized)
+    if is_respelled:
         _emit_spelled(splitter, text, splitter.other[:length], first, past, _host_marks(splitter, length))
-        _emit_rule(splitter, text, rule, first, past, CONTINUES_TOKEN, True)
-        return True
-    copy(splitter.other, 0, word, 0, length)
-    if not _is_host(splitter, word, length, False, is_capitalized):
-        return False
-    _emit_part(splitter, text, first, cut, _host_marks(splitter, length))
-    _emit_rule(splitter, text, rule, cut, past, CONTINUES_TOKEN, False)
+    else:
+        copy(splitter.other, 0, word, 0, length)
+        if not _is_host(splitter, word, length, False, is_capitalized):
+            return False
+        _emit_part(splitter, text, first, cut, _host_marks(splitter, length))
+    _emit_rule(splitter, text, rule, first if is_respelled else cut, past, CONTINUES_TOKEN, is_respelled)
+    if verb < len(splitter.passage.forms) and splitter.passage.marks[verb] and as_listed(splitter.knowledge, word):
+        # Alone, `sienta` might be of `sentir`. The lexicon knows that `siéntate` is of `sentar`.
+        words, characters, forms = splitter.words, splitter.knowledge.characters, splitter.passage.forms
+        whole = add_word(words, characters, text, splitter.places[first], splitter.places[past])
+        forms[verb] = add_twin(words, characters, forms[verb], whole)
     return True
 
 

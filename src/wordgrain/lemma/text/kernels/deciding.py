@@ -10,6 +10,7 @@ from wordgrain.jit.machine import copy, leading_zeros, shift_right, times
 from wordgrain.jit.memory import I32
 from wordgrain.lemma.text.kernels.facts import (
     CAPITALS,
+    ENDS_IN_VOWEL,
     FREQUENCY,
     HAS_VOWEL,
     IS_GRAMMAR,
@@ -51,10 +52,11 @@ WEIGHT_BITS = 14
 FULL_STOP, ABBREVIATION, ELLIPSIS, OTHER_STOP, AT_COLON, AT_SEMICOLON, CONTRACTION = range(7)
 # So many words after a stop and its closing marks may be looked at.
 LOOKAHEAD = 4
+NEVER = -30  # a prior that no weights make up for
 _LONGEST_ASIDE = 30  # words, between brackets
 _ELLIPSIS_END = "…".encode()[-1]
 # What tells a word that opens a sentence from a name, and an abbreviation from a word.
-_AS_OPENER, _AS_ABBREVIATION = SHAPE | NAMING | IS_GRAMMAR, SHAPE | IS_SHORT | HAS_VOWEL | STANDING
+_AS_OPENER, _AS_ABBREVIATION = SHAPE | NAMING | IS_GRAMMAR, SHAPE | IS_SHORT | HAS_VOWEL | ENDS_IN_VOWEL | STANDING
 
 
 @inline
@@ -75,7 +77,7 @@ def kind_of_stop(splitter: Splitter, index: int) -> int:
 
 @inline
 def looks_abbreviated(facts: int) -> bool:
-    is_cased = SMALL <= facts & SHAPE <= TITLE
+    is_cased = SMALL <= facts & SHAPE <= TITLE and not facts & ENDS_IN_VOWEL
     return is_cased and facts & IS_SHORT != 0 and (fact(facts, STANDING) < LISTED or not facts & HAS_VOWEL)
 
 
@@ -91,6 +93,8 @@ def _prior(kind: int, before: int, after: int, is_closed: bool) -> int:
         return 3 if opens else -1 if after & SHAPE == TITLE or after & SHAPE == CAPITALS else -3
     if after & SHAPE == SMALL:
         return 1 if kind == FULL_STOP and not is_closed and before & SHAPE != NUMERAL else -3
+    if after & SHAPE == NUMERAL and before & (SHAPE | IS_SHORT | ENDS_IN_VOWEL) == SMALL | IS_SHORT:
+        return -1  # as in `art. 5`
     return 4 if kind == FULL_STOP else 2
 
 
@@ -145,10 +149,10 @@ def ends_sentence(splitter: Splitter, first: int, stop: int, closers: int, follo
     _set(features, 3, kind, before & ITSELF, after & _AS_OPENER)
     _set(features, 4, kind, after & (ITSELF | SHAPE), 0)
     _set(features, 5, kind, before & (SHAPE | LENGTH), shape)
-    _set(features, 6, kind, before & (_AS_ABBREVIATION | LENGTH), 0)
+    _set(features, 6, kind, before & (_AS_ABBREVIATION | LENGTH | NAMING), 0)
     _set(features, 7, kind, before & _AS_ABBREVIATION, after & _AS_OPENER)
     _set(features, 8, kind, after & (_AS_OPENER | TAG | OPENING), before & IS_SHORT)
-    _set(features, 9, kind, before & (SHAPE | TAG | IS_SHORT), after & _AS_OPENER)
+    _set(features, 9, kind, before & (SHAPE | TAG | IS_SHORT | ENDS_IN_VOWEL), after & _AS_OPENER)
     _set(features, 10, kind, earlier & ITSELF, before & (SHAPE | IS_SHORT))
     _set(features, 11, kind, earlier & (SHAPE | TAG), before & _AS_ABBREVIATION)
     _set(features, 12, kind, length, before & (SHAPE | IS_SHORT))
@@ -157,7 +161,8 @@ def ends_sentence(splitter: Splitter, first: int, stop: int, closers: int, follo
     _set(features, 15, kind, before & (SHAPE | LENGTH | FREQUENCY | STANDING), 0)
     _set(features, 16, kind, after & _AS_OPENER | (closer != 0) << 32, later & (SHAPE | TAG))
     _set(features, 17, kind, before & _AS_ABBREVIATION | (earlier & SHAPE) << 32, after & (SHAPE | NAMING | STANDING))
-    prior = _prior(kind, before, after, closer != 0)
+    is_item_number = stop == first + 1 and before & (SHAPE | IS_SHORT) == NUMERAL | IS_SHORT
+    prior = NEVER if is_item_number else _prior(kind, before, after, closer != 0)
     return _decide(splitter, prior, passage.ends[stop], passage.starts[following], True)
 
 

@@ -29,7 +29,7 @@ from wordgrain.lemma.text.kernels.words import text_of
 SHAPE, LENGTH, STANDING, NAMING = 7, 7 << 3, 3 << 6, 3 << 8
 OPENING = 3 << 10  # how often it has a capital without being a name, which is how often it opens a sentence
 HAS_VOWEL, IS_GRAMMAR, IS_SHORT = 1 << 12, 1 << 13, 1 << 14
-TAG, FREQUENCY, ITSELF = 31 << 15, 7 << 20, -1 << 32
+TAG, FREQUENCY, ENDS_IN_VOWEL, ITSELF = 31 << 15, 7 << 20, 1 << 23, -1 << 32
 # The values of SHAPE. No word has the first.
 NO_WORD, SMALL, TITLE, CAPITALS, NUMERAL, SIGNS, UNCASED = range(7)
 # STANDING: nothing is known; only its frequency; the lexicon has it; training has it more than once.
@@ -112,6 +112,7 @@ def _find_facts(splitter: Splitter, word: int) -> int:
     tag = fact(facts, TAG)
     facts |= _with(IS_GRAMMAR, tag > ADJ and tag != PROPN and tag != NO_TAG) | _with(HAS_VOWEL, _has_vowel(folded))
     facts |= _with(LENGTH, length) | _with(IS_SHORT, length <= _LONGEST_SHORT) | _with(FREQUENCY, level // 2)
+    facts |= _with(ENDS_IN_VOWEL, _has_vowel(folded[max(length - 1, 0) :]))
     return facts | shape | short_code(folded) << 32
 
 

@@ -36,7 +36,7 @@ LISTED_TAGS = LISTED_AS_NAME - 1
 
 
 class TrainedWords(Struct):
-    """Forms or lemmas of training. One may stand several times, with other tags."""
+    """Forms or lemmas of training. One may stand several times, with other tags. A negative count leaves it out."""
 
     text: U32
     bounds: I64
@@ -119,6 +119,8 @@ def add_trained_words(table: I64, characters: I64, words: TrainedWords, scratch:
     for index in range(len(words.counts)):
         prefetch(table, words.codes[min(index + 8, len(words.counts) - 1)] & len(table) - 2)
         slot, count = find_slot(table, words.codes[index]), min(words.counts[index], _MOST)
+        if count < 0:
+            continue
         value = _increased(table[slot + 1], ALL, count)
         if words.are_names[index]:
             value = _increased(value, NAMES, count)

@@ -53,9 +53,7 @@ def _is_unusual(characters: I64, text: Bytes, start: int, end: int) -> bool:
 
 
 @kernel
-def add_word(words: Words, characters: I64, text: Bytes, start: int, end: int) -> int:
-    """The number of text[start:end]. If it is new and does not fit, set `is_short` and return zero."""
-    code = secret_hash(words, text, start, end, AS_WORD)
+def _add_keyed(words: Words, characters: I64, text: Bytes, start: int, end: int, code: int) -> int:
     slot, word = find_slot(words.index, code), words.count
     if words.index[slot]:
         return words.index[slot + 1]
@@ -69,6 +67,21 @@ def add_word(words: Words, characters: I64, text: Bytes, start: int, end: int) -
     words.unusual_count += words.are_unusual[word]
     words.count, words.keys_used = word + 1, words.keys_used + 1
     return word
+
+
+@inline
+def add_word(words: Words, characters: I64, text: Bytes, start: int, end: int) -> int:
+    """The number of text[start:end]. If it is new and does not fit, set `is_short` and return zero."""
+    return _add_keyed(words, characters, text, start, end, secret_hash(words, text, start, end, AS_WORD))
+
+
+@inline
+def add_twin(words: Words, characters: I64, word: int, spelling: int) -> int:
+    """Another number for a word's text, under which the engine sees the word `spelling`."""
+    code = fold_product(word << 32 | spelling, words.secrets[_THIRD_SECRET] | 1) | 1
+    twin = _add_keyed(words, characters, words.text, words.bounds[word], words.bounds[word + 1], code)
+    words.spellings[twin] = spelling if twin else 0
+    return twin
 
 
 @entry
