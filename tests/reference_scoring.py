@@ -5,8 +5,9 @@ import numpy as np
 from wordgrain.jit.hashing import SPREAD
 from wordgrain.lemma.fast.examples import make_examples
 from wordgrain.lemma.fast.kernels import names, state
+from wordgrain.lemma.fast.kernels.choosing import UNLISTED_PENALTY
 from wordgrain.lemma.fast.model import evidence_from
-from wordgrain.lemma.tags import NO_TAG
+from wordgrain.lemma.tags import NO_TAG, PROPN
 
 WIDTH, FIRST_ROW = 32, 3
 
@@ -73,13 +74,23 @@ def features_in_context(classes, left, right):
     yield lemma and feature(names.LEMMA_BY_SHAPES, lemma, shapes & 0x10707)
 
 
-def tag_chances(tagger, form_features, style):
+def unlisted_tags(model, word):
+    """Which tags the lexicon denies a form that training never had."""
+    listed = {reading.upos for reading in model.lexicon.readings_of([word.lower()])[0]}
+    is_seen = any(form.lower() == word.lower() and tag != state.SAMPLED for form, _, tag in model.words.counted())
+    allowed = listed | ({PROPN} if word[0].isupper() else set())
+    return np.array(
+        [bool(listed) and not is_seen and NO_TAG not in listed and tag not in allowed for tag in range(NO_TAG)]
+    )
+
+
+def tag_chances(tagger, form_features, style, unlisted):
     """`form_features` has a row for each word of the window."""
     hidden = tagger.biases.reshape(16, -1)[style].astype(float)
     for projection, features in zip(tagger.projections.reshape(5, -1), form_features, strict=True):
         halves = [sum_rows(tagger.rows, half) for half in np.split(features, [state.KNOWLEDGE])]
         hidden += times(projection, tagger.row_scale[0] * np.concatenate(halves))
-    return softmax(times(tagger.tag_head, np.maximum(hidden, 0))[:NO_TAG])
+    return softmax(times(tagger.tag_head, np.maximum(hidden, 0))[:NO_TAG] - UNLISTED_PENALTY * unlisted)
 
 
 def scores_by_tag(network, examples, candidate, window, style):
@@ -103,7 +114,12 @@ def lemma_chances(model, words):
         forms, style = examples.token_forms[at - 2 : at + 3], examples.token_styles[at]
         window, tags = examples.traits.reshape(-1, state.TRAITS)[forms], np.eye(NO_TAG)[0]
         if model.tagger:
-            tags = tag_chances(model.tagger, examples.form_features.reshape(-1, state.FORM_FEATURES)[forms], style)
+            tags = tag_chances(
+                model.tagger,
+                examples.form_features.reshape(-1, state.FORM_FEATURES)[forms],
+                style,
+                unlisted_tags(model, words[at - 2]),
+            )
         candidates = range(*examples.first_candidates[forms[2] : forms[2] + 2])
         if len(candidates) == 1:
             yield [1.0]

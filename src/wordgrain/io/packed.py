@@ -73,7 +73,7 @@ def padded(data: bytes) -> Bytes:
 
 
 def code_points(text: str) -> U32:
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 def pack(strings: Sequence[bytes]) -> Packed:

@@ -7,7 +7,6 @@ from typing import Any
 # Those that the first format has. A file keeps the others apart, where release 0.1.0 does not look.
 FIRST_FIELDS = "contractions", "endings", "hosts", "elisions", "abbreviations", "splits_hyphens", "has_spaces"
 _BASE_64 = re.compile(r"(?:[\w+/]{4})*(?:[\w+/]{2}==|[\w+/]{3}=)?", re.ASCII)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def plain_key(word: str) -> str:
@@ -53,6 +52,5 @@ class Conventions:
         return (
             all(splits)
             and all(type(words) is list and all(word and type(word) is str for word in words) for words in lists)
-            and not _SURROGATE.search("".join(map("".join, lists)))
             and bool(_BASE_64.fullmatch(values.get("weights", "")))
         )

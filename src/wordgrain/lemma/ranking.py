@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
 from wordgrain.lemma.text.kernels.state import STARTS_SENTENCE, Knowledge, Passage
 from wordgrain.lemma.text.words import WordTable
 
@@ -75,6 +76,10 @@ class Engine(Protocol):
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
         """The rankings of all the words, in one list."""
+
+    @property
+    def lexicon(self) -> CompiledLexicon:
+        return CompiledLexicon()
 
     def knowledge(self) -> Knowledge:
         """What it knows about words, for cutting raw text."""

@@ -36,13 +36,20 @@ class Terms:
             texts = texts._replace(bounds=texts.rows[given.rows.searchsorted(given.bounds)])
         return self._readers.rows(texts, threads, "forms", self._of_words)
 
+    def _lemmas_alone(self, words: list[str]) -> list[str]:
+        """A lemma that the lexicon has only as a form of another, as it may a participle, is lemmatized again."""
+        lemmas = [self._lowered(lemma) for [lemma] in self._engine.lemmatize([[word] for word in words])]
+        listed = zip(lemmas, self._engine.lexicon.readings_of(lemmas), strict=True)
+        forms = [lemma for lemma, own in listed if own and all(reading.lemma != lemma for reading in own)]
+        again = dict(zip(forms, self._engine.lemmatize([[form] for form in forms]), strict=True))
+        return [again.get(lemma, [lemma])[0] for lemma in lemmas]
+
     def _of_words(self, words: list[str]) -> list[str | None]:
         """For words in lower case. Punctuation has none."""
         spelled = {word: plain_word(word) for word in words if is_word(word)}
         own = {word: self._dictionary.get(word) or self._dictionary.get(plain) for word, plain in spelled.items()}
         open_words = [word for word, plain in spelled.items() if not own[word] and _may_inflect(plain)]
-        lemmas = self._engine.lemmatize([[spelled[word]] for word in open_words])
-        own |= {word: lemma for word, [lemma] in zip(open_words, lemmas, strict=True)}
+        own |= zip(open_words, self._lemmas_alone([spelled[word] for word in open_words]), strict=True)
         return [self._lowered(own[word] or spelled[word]).casefold() if word in own else None for word in words]
 
 

@@ -123,6 +123,10 @@ class FastEngine:
     def save(self, folder: Path) -> None:
         save_model(folder, self.model)
 
+    @property
+    def lexicon(self) -> CompiledLexicon:
+        return self.model.lexicon
+
     def knowledge(self) -> Knowledge:
         if self._knowledge is None:
             characters = self._counted["characters"]

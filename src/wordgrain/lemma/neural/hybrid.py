@@ -14,6 +14,7 @@ from wordgrain.io.reading import parse_json, read_bytes
 from wordgrain.io.writing import write_json
 from wordgrain.jit.memory import F64, I64
 from wordgrain.lemma.fast.engine import FastEngine
+from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
 from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.tagger import Tagger, normalized
 from wordgrain.lemma.ranking import Ranking, RankingEngine
@@ -114,6 +115,10 @@ class Hybrid(RankingEngine):
     @property
     def device(self) -> str | None:
         return self._tagger.device
+
+    @property
+    def lexicon(self) -> CompiledLexicon:
+        return self._fast.lexicon
 
     def knowledge(self) -> Knowledge:
         return self._fast.knowledge()

@@ -53,11 +53,6 @@ def _weights(conventions: Conventions) -> np.ndarray:
     return np.frombuffer(stored.ljust(1 << WEIGHT_BITS, b"\0"), np.int8)
 
 
-def _is_text(word: str) -> bool:
-    """A lone surrogate has no UTF-32."""
-    return word.isascii() or not any("\ud800" <= character <= "\udfff" for character in word)
-
-
 def make_rules(conventions: Conventions, entries: Iterable[str], characters: I64) -> state.Rules:
     """`entries` are the forms of the user's dictionary."""
     parts: list[str] = []
@@ -76,7 +71,7 @@ def make_rules(conventions: Conventions, entries: Iterable[str], characters: I64
         state.ABBREVIATION: conventions.abbreviations,
         state.WHOLE_PART: conventions.whole_parts,
         state.AMBIGUOUS: conventions.ambiguous,
-        state.EXACT_ENTRY: [*conventions.whole_forms, *filter(_is_text, entries)],
+        state.EXACT_ENTRY: [*conventions.whole_forms, *entries],
     }
     kinds = {kind: dict.fromkeys(words, 1) for kind, words in plain.items()}
     kinds |= {state.CONTRACTION: listed(conventions.contractions), state.ENDING: listed(conventions.endings)}

@@ -8,8 +8,9 @@ from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import copy, count_ones, prefetch
 from wordgrain.jit.memory import F32, F64, I8, I16, I32, I64, U32, Struct
 from wordgrain.jit.vectors import WIDTH
-from wordgrain.lemma.fast.kernels.features import analyse, candidate_text, look_up_form
+from wordgrain.lemma.fast.kernels.features import CASE_BITS, LOWER_CASE, analyse, candidate_text, look_up_form
 from wordgrain.lemma.fast.kernels.network import GATE_ROW, find_hidden, row_of, score, tag_weights_of, weight_of
+from wordgrain.lemma.fast.kernels.readings import reading_count, reading_tag
 from wordgrain.lemma.fast.kernels.state import (
     CLASSES,
     DEEP,
@@ -17,8 +18,10 @@ from wordgrain.lemma.fast.kernels.state import (
     LEMMA_ROOM,
     MAX_CANDIDATES,
     MAX_WORD,
+    SHAPE,
     STYLE,
     TRAITS,
+    WHOLE,
     WIDE,
     Analysis,
     Evidence,
@@ -32,11 +35,13 @@ from wordgrain.lemma.fast.kernels.tagging import (
     rounded_product,
     sum_places,
 )
-from wordgrain.lemma.tags import NO_TAG
+from wordgrain.lemma.lexicon.kernels.state import TAG_UPOS
+from wordgrain.lemma.tags import NO_TAG, PROPN
 
 # A form's record: its traits, then these. With no candidates, a word is its own lemma. The first COUNT of its
 # contenders are those that a context may choose. The others, up to FULL_COUNT, win only under a given tag.
-FIRST, COUNT, IS_SEEN, FULL_COUNT, RECORD_SIZE = range(TRAITS, TRAITS + 5)
+# UNLISTED_TAGS has a bit for each part of speech that would take a new form for something the lexicon does not have.
+FIRST, COUNT, IS_SEEN, FULL_COUNT, UNLISTED_TAGS, RECORD_SIZE = range(TRAITS, TRAITS + 6)
 NO_RECORD = 0
 OWN_LEMMA = 1  # the record of words that are too long, or empty, and also their summary
 # A form's *summary* is all that most of its tokens need, in one number. From its lowest bits, it has the number of
@@ -215,6 +220,15 @@ def locate_tagger_rows(ranker: Ranker, features: U32) -> None:
         prefetch(ranker.tagger.rows, features[index])
 
 
+@inline
+def _unlisted_tags(evidence: Evidence, analysis: Analysis) -> int:
+    listed = 1 << PROPN if analysis.traits[SHAPE] & CASE_BITS > LOWER_CASE else 0
+    for index in range(reading_count(evidence, analysis)):
+        listed |= 1 << reading_tag(evidence, analysis, index)[TAG_UPOS]
+    is_new = analysis.listing == WHOLE and analysis.form_node == 0
+    return ~listed if is_new and not listed >> NO_TAG else 0
+
+
 @kernel
 def add_form(ranker: Ranker, cache: FormCache, length: int) -> int:
     """Analyse cache.analysis.word[:length], and return its summary."""
@@ -226,6 +240,7 @@ def add_form(ranker: Ranker, cache: FormCache, length: int) -> int:
     copy(record, 0, analysis.traits, 0, TRAITS)
     record[IS_SEEN] = analysis.cased_node != 0
     if ranker.evidence.has_tags:
+        record[UNLISTED_TAGS] = _unlisted_tags(ranker.evidence, analysis)
         locate_tagger_rows(ranker, analysis.form_features)
         embed(cache.inputs, ranker.tagger.rows, analysis.form_features, ranker.tagger.row_scale)
         round_vector(form_vector(cache, cache.forms), cache.inputs[:VECTOR])

@@ -16,6 +16,7 @@ from wordgrain.lemma.fast.kernels.caching import (
     HIDDEN_AT,
     OWN_LEMMA,
     PROJECTED_FORMS,
+    UNLISTED_TAGS,
     FormCache,
     Ranker,
     contender_of,
@@ -48,6 +49,8 @@ from wordgrain.lemma.tags import NO_TAG
 
 _NEGLIGIBLE_TAG = 2e-3
 _TAG_REACH = 7.0  # A tag whose score is this far behind is negligible.
+# The tagger trusts an unusual context too much. So a tag that the lexicon denies a new form loses this much.
+UNLISTED_PENALTY = 2.5
 _MIDDLE, _SHORTS_PER_LINE = WINDOW // 2, 32
 
 
@@ -112,6 +115,9 @@ def weigh_tags(ranker: Ranker, cache: FormCache, position: int, style: int, give
     round_vector(cache.rounded_inputs, hidden)
     if given == NO_TAG:
         rounded_product(cache.outputs[:WIDTH], ranker.matrices.tag_head, cache.rounded_inputs[:HIDDEN])
+        unlisted = record_at(cache, position)[UNLISTED_TAGS]
+        for tag in range(NO_TAG):
+            cache.outputs[tag] -= UNLISTED_PENALTY * (unlisted >> tag & 1)
         tag_chances(cache.tag_chances, cache.outputs, _TAG_REACH)
     for tag in range(NO_TAG if given != NO_TAG else 0):
         cache.tag_chances[tag] = tag == given
