@@ -1,10 +1,9 @@
-"""The bundled lemmatizers beyond plain accuracy: raw text, casing, costs, and `lemma check`."""
+"""The bundled lemmatizers beyond plain accuracy: casing, costs, and `lemma check`."""
 
 import random
 import statistics
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
 import harness
@@ -22,15 +21,6 @@ def split_of(data, language, name):
     return read_file(data / "lemma" / language / f"{name}.tsv.xz", InputOptions())
 
 
-def word_f1(lemmatizer, sentences):
-    """Of the words cut from each `# text` line. A sentence's words are matched as a multiset."""
-    right = total = 0
-    for sentence in sentences:
-        ours, gold = Counter(word.form for word in lemmatizer.annotate(sentence.text)), Counter(sentence.forms)
-        right, total = right + (ours & gold).total(), total + ours.total() + gold.total()
-    return 2 * right / total
-
-
 def caseless_accuracy(lemmatizer, sentences, recase):
     lemmas = lemmatizer.lemmatize_batch([list(map(recase, sentence.forms)) for sentence in sentences])
     pairs = (pair for one, own in zip(sentences, lemmas, strict=True) for pair in zip(one.lemmas, own, strict=True))
@@ -45,7 +35,6 @@ def load_seconds(language):
 
 def bundled_models(data):
     columns = (
-        "Word F1 on raw text",
         "Caseless, as written",
         "In lower case",
         "In capitals",
@@ -55,10 +44,9 @@ def bundled_models(data):
     harness.print_header("The bundled models", "Model", *columns)
     for language in LANGUAGES:
         lemmatizer, test = Lemmatizer.load(language), read_gold(data, language)
-        f1 = f"{word_f1(lemmatizer, test):.3f}"
         caseless = (f"{caseless_accuracy(lemmatizer, test, recase):.2%}" for recase in (str, str.lower, str.upper))
         seconds = statistics.median(load_seconds(language) for _ in range(5))
-        harness.print_row(language, f1, *caseless, f"{seconds:.2f}", f"{megabytes(BUNDLED / 'models' / language):.1f}")
+        harness.print_row(language, *caseless, f"{seconds:.2f}", f"{megabytes(BUNDLED / 'models' / language):.1f}")
 
 
 def plant_errors(sentences, generator):

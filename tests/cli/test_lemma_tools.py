@@ -35,6 +35,7 @@ def test_check(command):
     Path("bank.tsv").write_text(sentence * 7 + sentence.replace("run", "rin") + sentence * 7)
     rows = [line.split("\t") for line in command("lemma check bank.tsv").splitlines()]
     assert rows[1][:5] == ["bank.tsv", "31", "ran", "rin", "run"]
+    assert rows[0][-1] == "sentence" and "[[ran]]" in rows[1][-1].split()
 
 
 def test_scripts(command):

@@ -97,3 +97,10 @@ def test_tags_fill_only_what_is_empty_and_are_scored():
     gold = {"lemmas": ["the", "mice"], "pos": ["DET", "NOUN"], "morphs": ["Own=Yes", "Number=Plur"]}
     scores = nlp.evaluate([spacy.training.Example.from_dict(nlp.make_doc("the mice"), gold)])
     assert [scores[f"{name}_acc"] for name in ("lemma", "pos", "morph")] == pytest.approx([0.5, 1, 0.5])
+
+
+def test_tags_can_be_left_out():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("wordgrain_lemmatizer", config={"tags": False})
+    doc = nlp("Mice  ran")
+    assert lemmas(doc) == ["mouse", " ", "run"] and not doc.has_annotation("POS") and not doc.has_annotation("MORPH")

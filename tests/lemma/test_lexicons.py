@@ -83,3 +83,10 @@ def test_a_base_learns_the_new_and_keeps_the_old(tmp_path):
     (tmp_path / "lexicon.tsv").write_text("a\tb\n")
     with pytest.raises(WordgrainError, match="has a lexicon"):
         Lemmatizer.train([[("a", "a")]], base="en", lexicon=tmp_path / "lexicon.tsv")
+
+
+def test_counts_in_a_lexicon_make_few_tags(tmp_path):
+    (tmp_path / "a.tsv").write_text("".join(f"w{count}s\tw{count}\tNOUN\t{count}\n" for count in range(1, 2000)))
+    assert {tag.text for tag in read_lexicons([tmp_path / "a.tsv"], "utf-8").tags} == {
+        f"NOUN n{at}" for at in range(1, 5)
+    }

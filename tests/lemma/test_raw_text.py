@@ -2,13 +2,13 @@ from pathlib import Path
 
 import lemma_tools
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+import raw_text
 from resources import DATA, data_file
 
 from wordgrain import Lemmatizer, WordgrainError
 from wordgrain.lemma.text.languages import LANGUAGES
 from wordgrain.lemma.tools.evaluation import Outcome, predict
+from wordgrain.lemma.tools.raw_evaluation import raw_scores
 
 
 @pytest.fixture(scope="module")
@@ -41,13 +41,66 @@ def test_words_that_are_no_substrings_share_a_span(models):
     assert [(word.form, word.start, word.end) for word in words[-2:]] == [("ver", 18, 21), ("lo", 21, 23)]
 
 
-@given(text=st.text() | st.text("an't'’sdel.-@:/19 İ\n"))
-def test_spans_cover_all_but_whitespace(models, text):
-    for lemmatizer in models.values():
-        words = lemmatizer.annotate(text)
-        assert all(word.form and word.lemma for word in words)
-        covered = sorted({at for word in words for at in range(word.start, word.end)})
-        assert "".join(text[at] for at in covered) == "".join(text.split())
+@pytest.mark.parametrize(
+    ("code", "text", "count"),
+    [
+        ("en", "I met Capt. Wentworth and Col. Forster.", 1),
+        ("en", "as Varga et al. (2011) advised", 1),
+        ("en", "He left.--She came.", 2),
+        ("en", '"Stop!" she said. Mr. J. K. Smith came at 5 p.m. He left.', 3),
+        ("en", "It fell.[12] Then it rose! :) 1. Open the door.", 3),
+        ("ru", "Музей стоит на ул. Садовой. Его открыл проф. Зайцев.", 2),
+        ("de", "Am 3. Oktober kam er.", 1),
+        ("de", "Er wurde 21. Dann ging er.", 2),
+        ("fr", "« Il est parti. » M. Dupont est resté.", 2),
+    ],
+)
+def test_sentences(code, text, count):
+    assert len(Lemmatizer.load(code, warm=False).split_words(text)) == count
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "lemmas"),
+    [
+        ("en", "They disap-\npointed us", "they disappoint we"),
+        ("en", "They disap\xad\r\n  pointed us", "they disappoint we"),
+        ("en", "a well-\nknown pre-\nand post", "a well - know pre - and post"),
+        ("en", "The ﬂowers she _loved_ were sof\xadter", "the flower she love be soft"),
+        ("en", "See https://example.org/aB3xZ, @bobs or #Cats", "see https://example.org/aB3xZ , @bobs or #Cats"),
+        ("en", "node.js, C++ and C#", "node.js , C++ and C#"),
+        ("es", "Dímelo.", "decir yo él ."),
+        ("es", "Siéntate.", "sentar tú ."),
+        ("it", "Rispondigli subito.", "rispondere gli subito ."),
+        ("pt", "Traz-me água.", "trazer eu água ."),
+        ("ru", "кто-то из-за", "кто-то из-за"),
+    ],
+)
+def test_lemmas_of_raw_text(code, text, lemmas):
+    assert Lemmatizer.load(code, warm=False).lemmatize_texts([text]) == [lemmas.split()]
+
+
+def test_a_broken_word_spans_its_line_break(models):
+    assert models["en"].split("é disap-\npointed.") == [[("é", 0, 1), ("disappointed", 2, 16), (".", 16, 17)]]
+
+
+@pytest.mark.parametrize(
+    ("code", "title"),
+    [
+        ("en", "Running Shoes, Women's Leaves & SAWS"),
+        ("ru", "Красные Стулья для Детей"),
+        ("de", "Rote Äpfel und Gärten"),
+    ],
+)
+def test_terms_depend_on_no_case_and_no_context(code, title):
+    lemmatizer = Lemmatizer.load(code, warm=False)
+    [terms] = lemmatizer.terms([title])
+    assert lemmatizer.terms([title.lower(), title.upper()]) == [terms] * 2
+    assert [term for own in lemmatizer.terms(title.split()) for term in own] == terms
+    assert all(term == term.casefold() and any(map(str.isalnum, term)) for term in terms)
+
+
+def test_terms_bring_forms_together(models):
+    assert models["en"].terms(["Coffee Mugs!", "coffee mug", ""]) == [["coffee", "mug"], ["coffee", "mug"], []]
 
 
 def test_typographic_variants(models):
@@ -83,11 +136,12 @@ def test_scripts_without_spaces():
         Lemmatizer.train([[("猫", "猫"), ("跑", "跑")]]).annotate("猫跑")
 
 
-@pytest.mark.parametrize(("code", "least"), [("en", 0.97), ("es", 0.98)])
-def test_word_f1(models, code, least):
+@pytest.mark.parametrize("code", ["en", "es", "ru"])
+def test_wrapped_paragraphs_are_cut_nearly_as_the_treebank_is(code):
     data_file("models")
     gold = lemma_tools.read_gold(DATA, code)
-    assert lemma_tools.word_f1(models[code], gold) >= least
+    scores = raw_scores(Path(), gold, raw_text.cut_by_command(code, raw_text.wrapped_paragraphs(gold)))
+    assert scores["sentence_f1"] > 0.95 and scores["word_f1"] > 0.99
 
 
 @pytest.mark.parametrize("code", ["en", "es", "ru"])

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from resources import data_file
 
 from wordgrain import WordgrainError, apply_script, edit_script
+from wordgrain.io.options import InputOptions
 from wordgrain.lemma.schemes import SCHEMES
+from wordgrain.lemma.treebank import read_file
 
 
 @pytest.mark.parametrize("language", ["en", "es", "ru", "eu", "tr", "cs", "pl"])
@@ -73,3 +75,10 @@ def test_errors():
         edit_script("a", "b", "trees")
     with pytest.raises(WordgrainError, match="not empty"):
         edit_script("", "b")
+
+
+@pytest.mark.parametrize("language", ["en", "ru"])
+def test_the_papers_files_are_read_word_for_word(language):
+    path = data_file(f"lemma/{language}/train.tsv.xz")
+    rows = [row.split("\t")[0] for row in lzma.decompress(path.read_bytes()).decode().split("\n") if row]
+    assert [form for sentence in read_file(path, InputOptions()) for form in sentence.forms] == rows

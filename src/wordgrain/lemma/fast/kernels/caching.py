@@ -55,7 +55,7 @@ PROJECTED_FORMS = 4096
 # The context never makes up for a lead this large.
 _DECISIVE, _DECISIVE_UNDER_TAG = 6.0, 4.0
 # How much of the doubt that a form alone casts on a tag counts against the lemma that needs this tag.
-_TAG_DOUBT = 0.8
+_TAG_DOUBT = 0.55
 # A contender's vectors: its hidden layer, and what each part of speech adds to its score.
 CONTENDER_VECTORS = 2 * WIDTH
 

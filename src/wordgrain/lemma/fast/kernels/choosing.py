@@ -50,7 +50,7 @@ from wordgrain.lemma.tags import NO_TAG
 _NEGLIGIBLE_TAG = 2e-3
 _TAG_REACH = 7.0  # A tag whose score is this far behind is negligible.
 # The tagger trusts an unusual context too much. So a tag that the lexicon denies a new form loses this much.
-UNLISTED_PENALTY = 2.5
+UNLISTED_PENALTY = 3.0
 _MIDDLE, _SHORTS_PER_LINE = WINDOW // 2, 32
 
 

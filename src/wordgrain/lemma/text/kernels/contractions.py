@@ -175,7 +175,10 @@ def _split_pronouns(splitter: Splitter, text: Bytes, rule: int, first: int, cut:
             return False
         _emit_part(splitter, text, first, cut, _host_marks(splitter, length))
     _emit_rule(splitter, text, rule, first if is_respelled else cut, past, CONTINUES_TOKEN, is_respelled)
-    if verb < len(splitter.passage.forms) and splitter.passage.marks[verb] and as_listed(splitter.knowledge, word):
+    is_imperative = not _ends_like_host(splitter, splitter.other[:length]) or (
+        length == _SHORTEST_HOST and is_respelled
+    )
+    if verb < len(splitter.passage.forms) and is_imperative and as_listed(splitter.knowledge, word):
         # Alone, `sienta` might be of `sentir`. The lexicon knows that `siéntate` is of `sentar`.
         words, characters, forms = splitter.words, splitter.knowledge.characters, splitter.passage.forms
         whole = add_word(words, characters, text, splitter.places[first], splitter.places[past])
