@@ -47,7 +47,7 @@ def map_ahead[Item, Result](
     try:
         for future in submitted():
             waiting.append(future)
-            if len(waiting) > threads:
+            if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
     finally:

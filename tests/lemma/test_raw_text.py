@@ -68,6 +68,7 @@ def test_sentences(code, text, count):
         ("en", "The ﬂowers she _loved_ were sof\xadter", "the flower she love be soft"),
         ("en", "See https://example.org/aB3xZ, @bobs or #Cats", "see https://example.org/aB3xZ , @bobs or #Cats"),
         ("en", "node.js, C++ and C#", "node.js , C++ and C#"),
+        ("en", "max_sizes, addItems, a/b.things", "max_sizes , addItems , a / b.things"),
         ("es", "Dímelo.", "decir yo él ."),
         ("es", "Siéntate.", "sentar tú ."),
         ("it", "Rispondigli subito.", "rispondere gli subito ."),

@@ -90,7 +90,7 @@ def test_given_tags_stay_with_their_words_when_the_cache_overflows(english, monk
     ("source", "text"),
     [
         ("en", "Her left wing was broken , and the Rusty Saws kept blorfing leaves"),
-        ("ru", "Его дети ели кашу , а это всё было из стекла"),
+        ("ru", "Его дети ели кашу , а это все было из стекла"),
         (Path(__file__).parents[1] / "saved" / "model-1", "mi balanok ta balanok gebalat"),
     ],
 )

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 spacy = import_extra("spacy", "spacy")
 Language = import_extra("spacy.language", "spacy").Language  # The package itself may be only half imported.
 
-# By form; or pairs of a form and its lemma; or the path of a table.
-type Dictionary = dict[str, str] | list[tuple[str, str]] | str | None
+# By form; or pairs of a form and its lemma; or the path of a table. spaCy cannot validate a `type` alias.
+Dictionary = dict[str, str] | list[tuple[str, str]] | str | None
 _ESCAPED = "json:"  # starts a setting that holds one of those as JSON, which a config file cannot damage
 
 

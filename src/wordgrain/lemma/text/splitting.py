@@ -10,7 +10,7 @@ from wordgrain.lemma.text.kernels.runs import LONG_RUN
 from wordgrain.lemma.text.texts import Texts
 from wordgrain.lemma.text.words import WordTable, longer
 
-WORDS_AT_ONCE = 1 << 16
+WORDS_AT_ONCE = 1 << 18  # Between passages a thread waits for the interpreter's lock, so they are long.
 # Past either of these, the table of words starts afresh.
 MOST_WORDS, _MOST_BYTES = 300_000, 1 << 24
 _FIRST_PIECES, _RUNS_AHEAD = 1 << 14, 32

@@ -62,7 +62,7 @@ from wordgrain.lemma.fast.kernels.state import (
     Evidence,
 )
 from wordgrain.lemma.lexicon.kernels.words import fetch_facts
-from wordgrain.lemma.text.kernels.characters import IS_DIGIT, IS_LETTER, has_flag, lower, upper
+from wordgrain.lemma.text.kernels.characters import IS_DIGIT, IS_LETTER, has_flag, is_capital, is_small, lower, upper
 
 # A shape is one of these, plus flags for digits and for other characters.
 UNCASED, LOWER_CASE, TITLE_CASE, UPPER_CASE, MIXED_CASE = range(5)
@@ -71,6 +71,8 @@ CASE_BITS, _WITH_DIGIT, _WITH_OTHER = 7, 8, 16
 _CASED_DEEP, _CASED_WIDE = 4, 4
 _PARADIGM_TAILS = 4
 _SETTLED_CAPITALS = 8
+_UNDERSCORE, _SLASH, _STOP = b"_/."
+_SMALLS_BEFORE_HUMP = 2  # so that `iPhones` is a word
 # Titles leave short words in lower case, so a longer one has a bit of its own in the style.
 _LONGEST_MINOR_WORD, _IS_RUNNING_TEXT = 3, 8
 
@@ -346,14 +348,23 @@ def _take_only_lemma(evidence: Evidence, analysis: Analysis) -> bool:
 
 
 @inline
-def _take_as_written(evidence: Evidence, analysis: Analysis) -> bool:
-    """In an extended model, a new form needs no ranking either if it ends in a digit or has no letter."""
-    word, has_letter = analysis.word[: analysis.length], False
-    is_code = has_flag(evidence.characters, word[len(word) - 1], IS_DIGIT)
+def _is_code(characters: I64, word: U32) -> bool:
+    """Whether a form is a number, a sign, an address or a name from a program, such as `max_size` or `addItems`."""
+    has_letter, is_code, smalls = False, has_flag(characters, word[len(word) - 1], IS_DIGIT), 0
     for at in range(len(word)):
-        has_letter |= has_flag(evidence.characters, word[at], IS_LETTER)
-    is_code |= not has_letter
-    if not (is_code and evidence.is_extended and analysis.form_node == 0 and analysis.listing != WHOLE):
+        point = word[at]
+        is_code |= 0 < at < len(word) - 1 and (point == _UNDERSCORE or point == _SLASH or point == _STOP)
+        is_code |= smalls == at >= _SMALLS_BEFORE_HUMP and is_capital(characters, point)
+        has_letter, smalls = has_letter or has_flag(characters, point, IS_LETTER), smalls + is_small(characters, point)
+    return is_code or not has_letter
+
+
+@inline
+def _take_as_written(evidence: Evidence, analysis: Analysis) -> bool:
+    """In an extended model, a code that is not known needs no ranking either."""
+    word = analysis.word[: analysis.length]
+    is_new = analysis.form_node == 0 and analysis.listing != WHOLE
+    if not (evidence.is_extended and is_new and _is_code(evidence.characters, word)):
         return False
     copy(analysis.text, 0, word, 0, len(word))
     analysis.classes[EDIT_CLASS] = _edit_class(analysis, analysis.folded[: len(word)], len(word))
