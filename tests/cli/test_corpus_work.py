@@ -53,7 +53,29 @@ def test_wrapped_prose_gives_its_paragraphs_sentences(command, width, line_end):
     assert len(sentences_in(command("lemmatize --format conllu --unit line", text))) > 8
 
 
-@pytest.mark.parametrize("rows", [QUERIES * 5, TITLES * 5, [f"{one}." for one in PROSE.split(". ")[:3]] * 3])
+MIXED_TITLES = [
+    "Wireless Headphones with Mic, 40 hrs. Playtime, Black",
+    "iPhone 15 Cases with Screen Protectors for Women",
+    "Stainless Steel Water Bottles 32 oz. Pack of Two",
+    "adidas Running Shoes for Men and Women, Size 10",
+]
+
+
+def test_a_sentence_of_many_lines_stays_one(command):
+    sentence = "They spoke of " + "the roads, of the weather in the north and of all the news, and of " * 50 + "home."
+    assert sentences_in(command("lemmatize --format conllu", textwrap.fill(sentence, 70))) == [sentence]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        MIXED_TITLES,
+        [*QUERIES, "where can i buy winter tyres online."],
+        QUERIES * 5,
+        TITLES * 5,
+        [f"{one}." for one in PROSE.split(". ")[:3]] * 3,
+    ],
+)
 def test_queries_titles_and_sentences_stay_apart(command, rows):
     text = "\n".join(rows) + "\n"
     assert command("lemmatize --format conllu", text) == command("lemmatize --format conllu --unit line", text)

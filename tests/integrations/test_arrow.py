@@ -5,6 +5,7 @@ from pathlib import Path
 
 import datasets
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -137,3 +138,7 @@ def test_analyzing_a_column():
     wanted = [{"lemmas": ["mouse", "."], "upos": ["NOUN", "PUNCT"], "feats": ["Number=Plur", ""]}, None]
     for column in (pa.array(["mice.", None]), pa.chunked_array([[["mice", "."], None]])):
         assert arrow.analyze(column, Lemmatizer.load("en")).to_pylist() == wanted
+
+
+def test_an_empty_column_of_pandas_is_all_missing():
+    assert arrow.lemmatize(pd.Series([float("nan")] * 2), Lemmatizer.load("en")) == [None, None]

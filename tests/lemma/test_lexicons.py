@@ -90,3 +90,17 @@ def test_counts_in_a_lexicon_make_few_tags(tmp_path):
     assert {tag.text for tag in read_lexicons([tmp_path / "a.tsv"], "utf-8").tags} == {
         f"NOUN n{at}" for at in range(1, 5)
     }
+
+
+def test_a_row_of_totals_is_no_word(tmp_path):
+    (tmp_path / "a.csv").write_text("word,count\nthe,60\ncat,30\nran,10\nTotal,100\n")
+    assert read_frequencies(tmp_path / "a.csv", "utf-8") == pytest.approx({"the": 6e8, "cat": 3e8, "ran": 1e8})
+
+
+def test_what_would_be_misread_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("word;count\nthe;91.200\ncat;35\n")
+    with pytest.raises(WordgrainError, match=r"line 2.*grouping"):
+        read_frequencies(tmp_path / "a.csv", "utf-8")
+    (tmp_path / "a.tsv").write_text("went\tVERB\tgo\nmice\tNOUN\tmouse\n")
+    with pytest.raises(WordgrainError, match="add a header"):
+        read_lexicons([tmp_path / "a.tsv"], "utf-8")

@@ -50,6 +50,9 @@ def test_words_that_are_no_substrings_share_a_span(models):
         ("en", '"Stop!" she said. Mr. J. K. Smith came at 5 p.m. He left.', 3),
         ("en", "It fell.[12] Then it rose! :) 1. Open the door.", 3),
         ("ru", "Музей стоит на ул. Садовой. Его открыл проф. Зайцев.", 2),
+        ("pl", "Muzeum stoi przy ul. Ogrodowej. Otworzył je prof. Nowak.", 2),
+        ("en", '"Why?" he asked. The cat sat. The dog ate a fig. So it goes.', 4),
+        ("de", "Der König Heinrich VIII. starb in London.", 1),
         ("de", "Am 3. Oktober kam er.", 1),
         ("de", "Er wurde 21. Dann ging er.", 2),
         ("fr", "« Il est parti. » M. Dupont est resté.", 2),
@@ -70,6 +73,9 @@ def test_sentences(code, text, count):
         ("en", "node.js, C++ and C#", "node.js , C++ and C#"),
         ("en", "max_sizes, addItems, a/b.things", "max_sizes , addItems , a / b.things"),
         ("es", "Dímelo.", "decir yo él ."),
+        ("en", "The cat sat.", "the cat sit ."),
+        ("es", "Ayúdanos. Dilo.", "ayudar yo . decir él ."),
+        ("de", "Die U-\nBahn", "der U - Bahn"),
         ("es", "Siéntate.", "sentar tú ."),
         ("it", "Rispondigli subito.", "rispondere gli subito ."),
         ("pt", "Traz-me água.", "trazer eu água ."),
@@ -102,6 +108,8 @@ def test_terms_depend_on_no_case_and_no_context(code, title):
 
 def test_terms_bring_forms_together(models):
     assert models["en"].terms(["Coffee Mugs!", "coffee mug", ""]) == [["coffee", "mug"], ["coffee", "mug"], []]
+    assert models["en"].terms(["AT&T sat etc.", "at&t sat. etc"]) == [["at&t", "sit", "etc."]] * 2
+    assert models["es"].terms(["Siéntate"]) == [["sentar", "tú"]]
 
 
 def test_typographic_variants(models):

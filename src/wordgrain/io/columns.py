@@ -25,6 +25,8 @@ def decoded(column: Any) -> Any:
 def texts_of(column: Any) -> Packed:
     """The texts of an array, where they lie. A null has an empty one."""
     column = decoded(column)
+    if column.null_count == len(column) > 0:  # pandas reads an empty column as numbers.
+        column = pa.nulls(len(column))
     if column.type not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         raise WordgrainError(f"the column holds {column.type}, not text; choose a column of strings")
     try:

@@ -106,8 +106,7 @@ class RankingEngine(Engine):
 
     def _read_passage(self, words: WordTable, passage: Passage, _: bool) -> None:
         count, forms = passage.count, passage.forms[: passage.count]
-        spellings = words.struct.spellings[forms]
-        spelled = list(map(words.strings().__getitem__, np.where(spellings, spellings, forms).tolist()))
+        spelled = list(map(words.strings().__getitem__, words.spelled(forms).tolist()))
         bounds = [*np.flatnonzero(passage.marks[:count] & STARTS_SENTENCE).tolist(), count]
         lemmas, confidences, seen = self.guess([spelled[start:end] for start, end in itertools.pairwise(bounds)])
         passage.lemmas[:count], passage.confidences[:count] = words.numbers_of(lemmas), confidences

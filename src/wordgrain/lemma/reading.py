@@ -22,6 +22,7 @@ from wordgrain.threads import map_on_cores, thread_count
 
 # A thread takes so many bytes at a time. Less than twice that is not worth a second one.
 _SHARE = 1 << 17
+LEMMAS, SPELLINGS = "lemmas", "spellings"
 
 
 class Depth(IntEnum):
@@ -135,14 +136,15 @@ class Readers:
         return list(map_on_cores(functools.partial(self.run, job), shares, min(count, len(shares) // 2 + 1)))
 
     def rows(
-        self, texts: Texts, threads: int | None, column: str = "lemmas", derive: Derivation | None = None
+        self, texts: Texts, threads: int | None, column: str = LEMMAS, derive: Derivation | None = None
     ) -> list[list[str]]:
-        """For each row its lemmas or its forms, or what `derive` makes of them."""
+        """For each row its LEMMAS or the SPELLINGS of its forms, or what `derive` makes of them."""
 
         def job(reader: Reader, share: Texts) -> list[list[str]]:
             rows: list[list[str]] = []
-            for _ in reader.read(share, Depth.WORDS if column == "forms" else Depth.LEMMAS):
-                reader.extend_rows(rows, reader.strings(derive), getattr(reader.passage, column))
+            for _ in reader.read(share, Depth.LEMMAS if column == LEMMAS else Depth.WORDS):
+                numbers = reader.passage.lemmas if column == LEMMAS else reader.words.spelled(reader.column("forms"))
+                reader.extend_rows(rows, reader.strings(derive), numbers)
             return rows
 
         first, *others = self.run_shared(job, texts, threads)

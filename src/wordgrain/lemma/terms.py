@@ -3,7 +3,7 @@
 from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.dictionary import Dictionary
 from wordgrain.lemma.ranking import Engine
-from wordgrain.lemma.reading import Readers
+from wordgrain.lemma.reading import SPELLINGS, Readers
 from wordgrain.lemma.text.characters import folding, is_word, plain_word
 from wordgrain.lemma.text.texts import Texts, texts_from
 
@@ -34,7 +34,7 @@ class Terms:
         texts = texts_from([self._lowered(text) if isinstance(text, str) else text for text in strings])
         if isinstance(given, Texts) and given.bounds is not given.rows:
             texts = texts._replace(bounds=texts.rows[given.rows.searchsorted(given.bounds)])
-        return self._readers.rows(texts, threads, "forms", self._of_words)
+        return self._readers.rows(texts, threads, SPELLINGS, self._of_words)
 
     def _lemmas_alone(self, words: list[str]) -> list[str]:
         """A lemma that the lexicon has only as a form of another, as it may a participle, is lemmatized again."""
@@ -46,7 +46,7 @@ class Terms:
 
     def _of_words(self, words: list[str]) -> list[str | None]:
         """For words in lower case. Punctuation has none."""
-        spelled = {word: plain_word(word) for word in words if is_word(word)}
+        spelled = {word: plain_word(word).rstrip(".") for word in words if is_word(word)}
         own = {word: self._dictionary.get(word) or self._dictionary.get(plain) for word, plain in spelled.items()}
         open_words = [word for word, plain in spelled.items() if not own[word] and _may_inflect(plain)]
         own |= zip(open_words, self._lemmas_alone([spelled[word] for word in open_words]), strict=True)
@@ -55,4 +55,4 @@ class Terms:
 
 def _may_inflect(word: str) -> bool:
     """An address, a handle or a technical name does not."""
-    return not any(sign in word.rstrip(".") for sign in ".@#/+&")
+    return not any(sign in word for sign in ".@#/+&")

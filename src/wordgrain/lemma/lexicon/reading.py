@@ -79,6 +79,14 @@ def _read_table(path: Path, table: Table, source: int) -> Entries:
         entries.forms.append(row[form_at])
         entries.lemmas.append(shared.setdefault(row[lemma_at], row[lemma_at]))
         entries.tags.append(tags.get(cells) or tags.setdefault(cells, _tag(source, cells)))
+    if (
+        table.header is None
+        and entries.forms
+        and any(all(map(NUMBERS.__contains__, own)) for own in (entries.forms, shared))
+    ):
+        raise WordgrainError(
+            f"{place(path)}: its first columns must be the form and the lemma; add a header that names them"
+        )
     # UniMorph puts the lemma first. Its tags tell such a file, and its lemmas repeat more than its forms.
     is_unimorph = (
         table.header is None
@@ -143,13 +151,18 @@ def _table_counts(
     rows = [(number, [row[at].strip() for at in table.columns if at < len(row)]) for number, row in table.rows]
     if table.header is None and sum(bool(_NUMBER.fullmatch(cells[0])) for _, cells in rows) == len(rows):
         rows = [(number, cells[::-1]) for number, cells in rows]  # as `uniq -c` writes them
+    # Beside whole numbers, `91.200` is as likely to be grouped as `91,200` is anywhere.
+    has_counts = any(cells[-1].isdecimal() and int(cells[-1][:9]) > _HIGHEST_ZIPF for _, cells in rows)
+    grouped = re.compile(r"\d+[,.]\d{3}" if has_counts else r"\d+,\d{3}")
     values: list[tuple[str, float]] = []
     for number, cells in rows:
-        if len(cells) < 2 or not _NUMBER.fullmatch(cells[1]) or re.fullmatch(r"\d+,\d{3}", cells[1]):
+        if len(cells) < 2 or not _NUMBER.fullmatch(cells[1]) or grouped.fullmatch(cells[1]):
             raise WordgrainError(
                 f"{place(path, number)}: it needs a word and a count or a Zipf value, without grouping"
             )
         values.append((cells[0], float(cells[1].replace(",", "."))))
+    if len(values) > 2 and math.isclose(values[-1][1], sum(value for _, value in values[:-1]), rel_tol=1e-6):
+        del values[-1], rows[-1]  # a spreadsheet's row of totals
     names = [name.strip().lower() for name in table.header or ()]
     is_zipf = "zipf" in names[table.columns[1] :][:1] or (
         1 < max((value for _, value in values), default=0) <= _HIGHEST_ZIPF

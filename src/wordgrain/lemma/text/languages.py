@@ -80,7 +80,7 @@ LANGUAGES = {
         + _joined("em", "n", _PORTUGUESE)
         + _joined("por", "pel", "o a os as")
         + "ao=a+o aos=a+os à=a+a às=a+as",
-        endings="-me -te -se -nos -lhe -lhes -o -a -os -as -lo -la -los -las",
+        endings="-me -te -se -nos -lhe -lhes -o -a -os -as -lo -la -los -las -no -na -nas -vos -mo -ma -lho -lha",
         abbreviations="sr. sra. dr. dra. prof. etc. pág.",
     ),
 }

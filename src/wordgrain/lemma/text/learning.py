@@ -1,6 +1,7 @@
 """Learning from a treebank how it cuts text into words."""
 
 import copy
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -93,10 +94,17 @@ def _learn_contractions(conventions: Conventions, sentences: Sequence[Sentence],
 
 
 def _abbreviations(sentences: Sequence[Sentence], counts: Counter[str]) -> list[str]:
-    """Forms with a full stop, unless the same letters more often end a sentence."""
+    """Forms with a full stop, unless the same letters more often end a sentence; and those that one mostly follows."""
     final = Counter(plain_key("".join(sentence.forms[-2:])) for sentence in sentences if sentence.forms[-1:] == ["."])
     dotted = (form for form in counts if form.endswith(".") and form[:-1].isalpha())
-    return [form for form in dotted if counts[form] > final[form] and 20 * counts[form] > counts[form[:-1]]]
+    inner = Counter(
+        f"{plain_key(form)}."
+        for sentence in sentences
+        for form, following in itertools.pairwise(sentence.forms[:-2])
+        if following == "." and form.isalpha()
+    )
+    apart = [form for form, count in inner.items() if count > 1 and 2 * count > counts[form[:-1]]]
+    return apart + [form for form in dotted if counts[form] > final[form] and 20 * counts[form] > counts[form[:-1]]]
 
 
 def _attached_stops(sentences: Sequence[Sentence], is_owner: Callable[[str], bool]) -> tuple[int, int]:

@@ -66,6 +66,11 @@ class WordTable:
                 return numbers
             self.make_room()
 
+    def spelled(self, forms: I32) -> I32:
+        """The words that an engine sees in the place of these."""
+        spellings = self.struct.spellings[forms]
+        return np.where(spellings, spellings, forms)
+
     def strings(self) -> list[str]:
         """All the words, by number."""
         if len(self._strings) < self.struct.count:

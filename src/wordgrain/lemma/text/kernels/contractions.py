@@ -20,6 +20,7 @@ from wordgrain.lemma.text.kernels.knowledge import (
     field_of,
     fold,
     frequency_of,
+    is_known,
     rule_for,
 )
 from wordgrain.lemma.text.kernels.state import (
@@ -154,6 +155,8 @@ def _is_host(splitter: Splitter, word: U32, length: int, had_accent: bool, is_ca
         if _may_be_verb(splitter, host) or _may_be_verb(splitter, splitter.other[: length + 1]) or is_likely:
             return True
     # Any other form of a verb may be an imperative. It takes a lexicon to tell that from a word that only looks so.
+    if had_accent and listed and is_known(knowledge, host):
+        return True
     if not as_listed(knowledge, host) & 1 << VERB:
         return False
     level = frequency_of(knowledge, word)
@@ -175,9 +178,7 @@ def _split_pronouns(splitter: Splitter, text: Bytes, rule: int, first: int, cut:
             return False
         _emit_part(splitter, text, first, cut, _host_marks(splitter, length))
     _emit_rule(splitter, text, rule, first if is_respelled else cut, past, CONTINUES_TOKEN, is_respelled)
-    is_imperative = not _ends_like_host(splitter, splitter.other[:length]) or (
-        length == _SHORTEST_HOST and is_respelled
-    )
+    is_imperative = is_respelled or length == _SHORTEST_HOST or not _ends_like_host(splitter, word[:length])
     if verb < len(splitter.passage.forms) and is_imperative and as_listed(splitter.knowledge, word):
         # Alone, `sienta` might be of `sentir`. The lexicon knows that `siéntate` is of `sentar`.
         words, characters, forms = splitter.words, splitter.knowledge.characters, splitter.passage.forms

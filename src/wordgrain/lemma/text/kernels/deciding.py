@@ -13,6 +13,7 @@ from wordgrain.lemma.text.kernels.facts import (
     ENDS_IN_VOWEL,
     FREQUENCY,
     HAS_VOWEL,
+    IS_CLIPPED,
     IS_GRAMMAR,
     IS_SHORT,
     ITSELF,
@@ -56,7 +57,10 @@ NEVER = -30  # a prior that no weights make up for
 _LONGEST_ASIDE = 30  # words, between brackets
 _ELLIPSIS_END = "…".encode()[-1]
 # What tells a word that opens a sentence from a name, and an abbreviation from a word.
-_AS_OPENER, _AS_ABBREVIATION = SHAPE | NAMING | IS_GRAMMAR, SHAPE | IS_SHORT | HAS_VOWEL | ENDS_IN_VOWEL | STANDING
+_AS_OPENER, _AS_ABBREVIATION = (
+    SHAPE | NAMING | IS_GRAMMAR,
+    SHAPE | IS_SHORT | HAS_VOWEL | ENDS_IN_VOWEL | IS_CLIPPED | STANDING,
+)
 
 
 @inline
@@ -87,12 +91,16 @@ def _prior(kind: int, before: int, after: int, is_closed: bool) -> int:
     opens = after & SHAPE != SMALL and fact(after, NAMING) == NEVER_NAME and fact(after, OPENING) > 0
     if kind == AT_COLON or kind == AT_SEMICOLON:
         return -5
+    if after & SHAPE == SMALL and (is_closed or before & SHAPE == CAPITALS):
+        return NEVER  # as in `"Why?" he asked`, and in `Heinrich VIII. starb`
+    if kind == FULL_STOP and before & (IS_CLIPPED | IS_SHORT) == IS_CLIPPED | IS_SHORT and not is_closed:
+        return 2 if opens else -4
     if kind == ABBREVIATION or (kind == FULL_STOP and fact(before, LENGTH) == 1 and before & SHAPE == TITLE):
         return 1 if opens else -6
     if kind == FULL_STOP and looks_abbreviated(before) and not is_closed:
         return 3 if opens else -1 if after & SHAPE == TITLE or after & SHAPE == CAPITALS else -3
     if after & SHAPE == SMALL:
-        return 1 if kind == FULL_STOP and not is_closed and before & SHAPE != NUMERAL else -3
+        return 1 if kind == FULL_STOP and before & SHAPE != NUMERAL else -3
     if after & SHAPE == NUMERAL and before & (SHAPE | IS_SHORT | ENDS_IN_VOWEL) == SMALL | IS_SHORT:
         return -1  # as in `art. 5`
     return 4 if kind == FULL_STOP else 2

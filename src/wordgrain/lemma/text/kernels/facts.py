@@ -10,6 +10,7 @@ from wordgrain.lemma.text.kernels.knowledge import (
     ALL,
     CAPITALIZED,
     COMMONEST_TAG,
+    LISTED_AS_CLIPPED,
     LISTED_AS_COMMON,
     LISTED_AS_NAME,
     LISTED_TAGS,
@@ -19,16 +20,18 @@ from wordgrain.lemma.text.kernels.knowledge import (
     field_of,
     fold_token,
     frequency_of,
+    rule_for,
     short_code,
 )
-from wordgrain.lemma.text.kernels.state import LONGEST_TOKEN, Splitter
-from wordgrain.lemma.text.kernels.tokens import UNDERSCORE
+from wordgrain.lemma.text.kernels.state import ABBREVIATION, LONGEST_TOKEN, Splitter
+from wordgrain.lemma.text.kernels.tokens import STOP, UNDERSCORE
 from wordgrain.lemma.text.kernels.words import text_of
 
 # The fields, each as its mask. The high half of the number stands for the word itself, in lower case.
 SHAPE, LENGTH, STANDING, NAMING = 7, 7 << 3, 3 << 6, 3 << 8
 OPENING = 3 << 10  # how often it has a capital without being a name, which is how often it opens a sentence
 HAS_VOWEL, IS_GRAMMAR, IS_SHORT = 1 << 12, 1 << 13, 1 << 14
+IS_CLIPPED = 1 << 24  # The conventions or the lexicon have it as an abbreviation.
 TAG, FREQUENCY, ENDS_IN_VOWEL, ITSELF = 31 << 15, 7 << 20, 1 << 23, -1 << 32
 # The values of SHAPE. No word has the first.
 NO_WORD, SMALL, TITLE, CAPITALS, NUMERAL, SIGNS, UNCASED = range(7)
@@ -63,14 +66,14 @@ def _shape(characters: I64, text: Bytes, start: int, end: int) -> int:
 
 
 @inline
-def _has_vowel(word: U32) -> bool:
+def has_vowel(word: U32) -> bool:
     """Only for the basic Latin and Cyrillic letters. Any other counts as a vowel."""
-    has_vowel = False
+    is_found = False
     for at in range(len(word)):
-        has_vowel |= word[at] >= _FIRST_ACCENTED and not _FIRST_CYRILLIC <= word[at] <= _LAST_CYRILLIC
+        is_found |= word[at] >= _FIRST_ACCENTED and not _FIRST_CYRILLIC <= word[at] <= _LAST_CYRILLIC
         for vowel in _VOWELS:
-            has_vowel |= word[at] == vowel
-    return has_vowel
+            is_found |= word[at] == vowel
+    return is_found
 
 
 @inline
@@ -110,9 +113,12 @@ def _find_facts(splitter: Splitter, word: int) -> int:
             _from_lexicon(listed) if listed else _with(STANDING, FREQUENT if level else UNKNOWN) | _with(TAG, NO_TAG)
         )
     tag = fact(facts, TAG)
-    facts |= _with(IS_GRAMMAR, tag > ADJ and tag != PROPN and tag != NO_TAG) | _with(HAS_VOWEL, _has_vowel(folded))
+    facts |= _with(IS_GRAMMAR, tag > ADJ and tag != PROPN and tag != NO_TAG) | _with(HAS_VOWEL, has_vowel(folded))
     facts |= _with(LENGTH, length) | _with(IS_SHORT, length <= _LONGEST_SHORT) | _with(FREQUENCY, level // 2)
-    facts |= _with(ENDS_IN_VOWEL, _has_vowel(folded[max(length - 1, 0) :]))
+    facts |= _with(ENDS_IN_VOWEL, has_vowel(folded[max(length - 1, 0) :]))
+    splitter.folded[length] = STOP
+    is_clipped = listed & LISTED_AS_CLIPPED or rule_for(splitter, ABBREVIATION, splitter.folded[: length + 1])
+    facts |= _with(IS_CLIPPED, is_clipped != 0)
     return facts | shape | short_code(folded) << 32
 
 

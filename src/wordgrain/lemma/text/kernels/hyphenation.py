@@ -59,7 +59,9 @@ def _how_to_join(splitter: Splitter, size: int, cut: int) -> int:
     left, right, whole = folded[first:hyphen], folded[hyphen + 1 : past], whole[: past - first - 1]
     copy(whole, 0, left, 0, len(left))
     copy(whole, len(left), right, 0, len(right))
-    if field_of(as_trained(knowledge, folded[first:past]), ALL) > field_of(as_trained(knowledge, whole), ALL):
+    if len(left) == 1 or field_of(as_trained(knowledge, folded[first:past]), ALL) > field_of(
+        as_trained(knowledge, whole), ALL
+    ):
         return _WITH_HYPHEN
     if is_known(knowledge, whole) or frequency_of(knowledge, whole) >= _WORD_LEVEL:
         return _ONE_WORD

@@ -8,6 +8,8 @@ from wordgrain.jit.machine import fold_product, prefetch
 from wordgrain.jit.memory import I32, I64, U32, Bytes, Struct
 from wordgrain.lemma.lexicon.kernels.automaton import find_readings
 from wordgrain.lemma.lexicon.kernels.state import (
+    ADDED_LENGTH,
+    CUT_END,
     IS_LAST,
     MOST_READINGS,
     NOT_LISTED,
@@ -32,6 +34,8 @@ ALL, NAMES, CAPITALIZED, COMMONEST, COMMONEST_TAG, _IS_PRESENT = range(0, 66, 11
 _MOST = (1 << NAMES) - 1
 # The lexicon's word on a form has a bit for each part of speech, and then these.
 LISTED_AS_NAME, LISTED_AS_COMMON = 1 << NO_TAG + 1, 1 << NO_TAG + 2
+LISTED_AS_CLIPPED = 1 << NO_TAG + 3  # It is the start of a much longer lemma, as `prof` is.
+_FEWEST_CLIPPED = 3
 LISTED_TAGS = LISTED_AS_NAME - 1
 
 
@@ -146,6 +150,7 @@ def as_listed(knowledge: Knowledge, word: U32) -> int:
         reading = lexicon.readings[(first + index) * READING_SIZE :]
         tag = lexicon.tags[reading[TAG] * TAG_SIZE :]
         listed |= 1 << tag[TAG_UPOS] | (LISTED_AS_NAME if tag[TAG_IS_CAPITAL] else LISTED_AS_COMMON)
+        listed |= LISTED_AS_CLIPPED * (reading[CUT_END] == 0 and reading[ADDED_LENGTH] >= _FEWEST_CLIPPED)
         if reading[IS_LAST]:
             break
     return listed

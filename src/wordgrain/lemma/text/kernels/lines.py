@@ -3,14 +3,15 @@
 from wordgrain.io.kernels.utf8 import SPACE, count_characters, previous_character, read_character
 from wordgrain.jit.dialect import entry, inline
 from wordgrain.jit.memory import I32, I64, Bytes
-from wordgrain.lemma.text.kernels.characters import IS_LETTER, has_flag, is_capital
+from wordgrain.lemma.text.kernels.characters import IS_LETTER, has_flag, is_capital, is_small
 from wordgrain.lemma.text.kernels.knowledge import HYPHEN, SOFT_HYPHEN, fold
 from wordgrain.lemma.text.kernels.runs import run_end
 from wordgrain.lemma.text.kernels.state import MAY_CLOSE, MAY_END
-from wordgrain.lemma.text.kernels.tokens import COLON, SEMICOLON, STOP, is_decimal, marks_of_sign
+from wordgrain.lemma.text.kernels.tokens import COLON, COMMA, SEMICOLON, STOP, is_decimal, marks_of_sign
 
 # A row of measures. Widths count characters. All the others are 0 or 1.
-WIDTH, FIRST_WORD, STARTS_SMALL, IS_ITEM, HAS_INNER_STOP, ENDS_SENTENCE, ENDS_IN_HYPHEN, MEASURES = range(8)
+WIDTH, FIRST_WORD, STARTS_SMALL, IS_ITEM, HAS_INNER_STOP, ENDS_SENTENCE, ENDS_IN_HYPHEN, DANGLES, MEASURES = range(9)
+_LONGEST_MINOR_WORD = 3
 _BULLETS = tuple(map(ord, "-*+#>|•"))
 
 
@@ -20,7 +21,7 @@ def _is_item(text: Bytes, start: int, word_end: int) -> bool:
     first, last, is_item = read_character(text, start)[0], text[word_end - 1], False
     for bullet in _BULLETS:
         is_item |= first == bullet and read_character(text, previous_character(text, start, word_end))[0] == bullet
-    return is_item or (is_decimal(first) and word_end - start <= 3 and not is_decimal(last) and last != ord(","))
+    return is_item or (is_decimal(first) and word_end - start <= 3 and not is_decimal(last) and last != COMMA)
 
 
 @inline
@@ -39,6 +40,18 @@ def _ends_in_hyphen(characters: I64, text: Bytes, start: int, end: int) -> bool:
     sign, letter = read_character(text, last)[0], read_character(text, previous_character(text, start, last))[0]
     is_hyphen = fold(characters, sign) == HYPHEN or sign == SOFT_HYPHEN
     return last > start and is_hyphen and has_flag(characters, letter, IS_LETTER)
+
+
+@inline
+def _dangles(characters: I64, text: Bytes, start: int, end: int) -> bool:
+    """Whether a line ends with a comma or with a short word in lower case, as a title or a query seldom does."""
+    if text[end - 1] == COMMA or text[end - 1] == SEMICOLON:
+        return True
+    for length in range(_LONGEST_MINOR_WORD + 1):
+        end = previous_character(text, start, end)
+        if not is_small(characters, read_character(text, end)[0]):
+            return length > 0 and text[end] == SPACE
+    return False
 
 
 @inline
@@ -67,4 +80,5 @@ def measure_lines(characters: I64, text: Bytes, bounds: I64, measures: I32) -> N
                 _has_inner_stop(text, word_end - 1, end),
                 _ends_sentence(text, start, end),
             )
+            row[DANGLES] = _dangles(characters, text, start, end)
             row[ENDS_IN_HYPHEN] = _ends_in_hyphen(characters, text, start, end)

@@ -4,10 +4,22 @@ from wordgrain.io.kernels.utf8 import SPACE, read_character
 from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.hashing import LOW_HALF
 from wordgrain.jit.machine import bytes_between, prefetch, trailing_zeros
-from wordgrain.jit.memory import Bytes
+from wordgrain.jit.memory import U32, Bytes
+from wordgrain.lemma.tags import ADJ, NOUN, VERB
 from wordgrain.lemma.text.kernels.characters import is_capital, lower
 from wordgrain.lemma.text.kernels.contractions import emit, emit_text, emit_words
-from wordgrain.lemma.text.kernels.knowledge import APOSTROPHE, fold, fold_token, rule_for
+from wordgrain.lemma.text.kernels.facts import has_vowel
+from wordgrain.lemma.text.kernels.knowledge import (
+    ALL,
+    APOSTROPHE,
+    LISTED_AS_COMMON,
+    as_listed,
+    as_trained,
+    field_of,
+    fold,
+    fold_token,
+    rule_for,
+)
 from wordgrain.lemma.text.kernels.state import (
     ABBREVIATION,
     ELISION,
@@ -44,6 +56,7 @@ LONG_RUN = 64
 # A run's value is its first piece, below their number. For a run that is one plain word, it is just that word.
 _COUNT_SHIFT = 32
 _CAPITAL_I = ord("I")
+_LONGEST_PLAIN_ABBREVIATION = 2
 
 
 @inline
@@ -68,13 +81,24 @@ def _entry_end(splitter: Splitter, text: Bytes, start: int, end: int) -> int:
 
 
 @inline
+def _is_ordinary_word(splitter: Splitter, word: U32) -> bool:
+    """As `sat` and `Jan` are, though `Sat.` and `Jan.` are abbreviations."""
+    trained, listed = as_trained(splitter.knowledge, word), as_listed(splitter.knowledge, word)
+    is_common = listed & LISTED_AS_COMMON != 0 and listed & (1 << NOUN | 1 << VERB | 1 << ADJ) != 0
+    is_used = field_of(trained, ALL) > field_of(as_trained(splitter.knowledge, splitter.folded[: len(word) + 1]), ALL)
+    return len(word) > _LONGEST_PLAIN_ABBREVIATION and has_vowel(word) and (is_common or is_used)
+
+
+@inline
 def _takes_stop(splitter: Splitter, text: Bytes, start: int, length: int) -> bool:
-    """Whether the folded token is an initial, or with a stop a known abbreviation."""
-    first = read_character(text, start)[0]
-    splitter.folded[length] = STOP
-    is_initial = length == 1 and is_capital(splitter.knowledge.characters, first) and first != _CAPITAL_I
-    is_initial &= splitter.rules.attaches_stops
-    return is_initial or rule_for(splitter, ABBREVIATION, splitter.folded[: length + 1]) != 0
+    """Whether the folded token is an initial or a sure abbreviation. Any other stop waits for its sentence."""
+    first, splitter.folded[length] = read_character(text, start)[0], STOP
+    if not splitter.rules.attaches_stops:
+        return False
+    if length == 1 and is_capital(splitter.knowledge.characters, first):
+        return first != _CAPITAL_I
+    is_abbreviation = rule_for(splitter, ABBREVIATION, splitter.folded[: length + 1]) != 0
+    return is_abbreviation and not _is_ordinary_word(splitter, splitter.folded[:length])
 
 
 @kernel

@@ -12,6 +12,7 @@ from wordgrain.lemma.text.kernels.deciding import (
     stays_whole,
 )
 from wordgrain.lemma.text.kernels.facts import (
+    IS_CLIPPED,
     IS_GRAMMAR,
     IS_SHORT,
     NUMERAL,
@@ -120,7 +121,9 @@ def _owns_stop(splitter: Splitter, text: Bytes, stop: int) -> bool:
         return False
     if facts & SHAPE == NUMERAL:
         return splitter.rules.attaches_ordinals and facts & IS_SHORT != 0
-    is_plausible = facts & (IS_SHORT | IS_GRAMMAR) == IS_SHORT or fact(facts, STANDING) != TRAINED
+    is_plausible = (
+        facts & (IS_SHORT | IS_GRAMMAR) == IS_SHORT or facts & IS_CLIPPED != 0 or fact(facts, STANDING) != TRAINED
+    )
     return splitter.rules.attaches_stops and facts & SHAPE != SIGNS and is_plausible
 
 

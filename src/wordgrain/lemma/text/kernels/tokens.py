@@ -191,9 +191,10 @@ def _dotted_end(characters: I64, text: Bytes, start: int, end: int) -> tuple[int
 def _name_end(characters: I64, text: Bytes, start: int, end: int) -> int:
     """For `C++`, `C#` and `AT&T`."""
     at, count = _letters_end(characters, text, start, end)
-    sign, has_capital = peek(text, at, end), is_capital(characters, peek(text, start, end))
-    if sign == AMPERSAND and has_capital and is_capital(characters, peek(text, at + 1, end)) and count <= 3:
-        return _letters_end(characters, text, at + 1, end)[0]
+    sign = peek(text, at, end)
+    if sign == AMPERSAND and count <= _LONGEST_INITIALS and not is_decimal(text[start]):
+        past, more = _letters_end(characters, text, at + 1, end)
+        return past if 0 < more <= _LONGEST_INITIALS and peek(text, past, end) != SEMICOLON else start
     if sign == PLUS and peek(text, at + 1, end) == PLUS and not is_decimal(text[start]):
         return _digits_end(text, at + 2, end)
     is_sharp = sign == HASH_SIGN and count == 1 and not is_decimal(text[start])
