@@ -190,7 +190,7 @@ def _split_pronouns(splitter: Splitter, text: Bytes, rule: int, first: int, cut:
 @inline
 def _host_marks(splitter: Splitter, length: int) -> int:
     """An infinitive is plain to see, and may be an auxiliary."""
-    return 0 if _ends_like_host(splitter, splitter.other[:length]) else IS_VERB
+    return 0 if length > _SHORTEST_HOST and _ends_like_host(splitter, splitter.other[:length]) else IS_VERB
 
 
 @inline
