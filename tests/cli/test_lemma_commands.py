@@ -121,5 +121,5 @@ def test_skipping_bad_records_and_other_encodings(command):
     assert "skipped 1 bad record" in command.messages
     rows = 'id,text\n1,"Cats" ran\n2,Dogs\n'
     assert command("lemmatize --on-error skip --input-format csv", rows) == "id,text,lemmas\r\n2,Dogs,dog\r\n"
-    assert command("lemmatize --encoding utf-16", "two cafés\n".encode("utf-16")) == "two café\n"
+    assert command("lemmatize --encoding utf-16", "two clichés\n".encode("utf-16")) == "two cliché\n"
     assert "nowhere.txt: no such file" in command("lemmatize nowhere.txt", status=1)

@@ -203,8 +203,8 @@ def test_a_replaced_file_keeps_its_mode(command, line):
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [
-        ("a.conllu", ROW.format("cafés", "_"), ROW.format("cafés", "café")),
-        ("a.jsonl", '{"text": "cafés"}', '{"text": "cafés", "forms": ["cafés"], "lemmas": ["café"]}'),
+        ("a.conllu", ROW.format("clichés", "_"), ROW.format("clichés", "cliché")),
+        ("a.jsonl", '{"text": "clichés"}', '{"text": "clichés", "forms": ["clichés"], "lemmas": ["cliché"]}'),
     ],
 )
 def test_a_file_that_is_updated_stays_as_it_was_saved(command, encoding, saved_as, mark, name, old, new):

@@ -91,7 +91,7 @@ def test_accuracy():
         ("my left hand", "my left hand"),
         ("they blorfed", "they blorf"),
         ("cats \u200b ran", "cat \u200b run"),
-        ("two cafe\u0301s", "two café"),
+        ("two cliche\u0301s", "two cliché"),
         ("I do n’t know", "I do not know"),
     ],
 )
