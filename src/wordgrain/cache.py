@@ -38,7 +38,7 @@ _DEFAULT_CEILING_MIB = 1024
 _NUMBER = struct.Struct("<I")
 _ALIGNMENT = 64
 _SUFFIX = ".kept"
-_SECONDS_A_DAY = 86_400
+_SECONDS_A_MINUTE = 60
 _SOURCES = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^ *from (wordgrain\.[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 # Release 0.1.0 kept a folder of Numba's files for each module.
@@ -126,9 +126,9 @@ def find(name: str, key: object) -> Contents | None:
 
 
 def _mark_used(path: Path) -> None:
-    """Set the time of the last change to today, at most once a day. The least recently used entries go first."""
+    """Set the time of the last change to now, at most once a minute. The least recently used entries go first."""
     with suppress(OSError):
-        if time.time() - path.stat().st_mtime > _SECONDS_A_DAY:
+        if time.time() - path.stat().st_mtime > _SECONDS_A_MINUTE:
             os.utime(path)
 
 
