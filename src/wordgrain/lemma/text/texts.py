@@ -21,10 +21,6 @@ class Texts(NamedTuple):
     bounds: I64
     rows: I64
 
-    @property
-    def size(self) -> int:
-        return int(self.bounds[-1] - self.bounds[0])
-
     def shares(self, size: int) -> Iterator[Texts]:
         """Whole texts, of about this many bytes together."""
         first, last = 0, len(self.bounds) - 1

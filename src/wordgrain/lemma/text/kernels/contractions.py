@@ -10,7 +10,6 @@ from wordgrain.jit.memory import U32, Bytes
 from wordgrain.lemma.tags import ADJ, AUX, NO_TAG, NOUN, PROPN, VERB
 from wordgrain.lemma.text.kernels.characters import IS_LETTER, has_flag, is_capital, upper
 from wordgrain.lemma.text.kernels.knowledge import (
-    ALL,
     APOSTROPHE,
     COMMONEST_TAG,
     HYPHEN,
@@ -22,6 +21,7 @@ from wordgrain.lemma.text.kernels.knowledge import (
     frequency_of,
     is_known,
     rule_for,
+    trained_tokens,
 )
 from wordgrain.lemma.text.kernels.state import (
     AMBIGUOUS,
@@ -170,15 +170,17 @@ def _split_pronouns(splitter: Splitter, text: Bytes, rule: int, first: int, cut:
     has_own_accent = _ends_like_host(splitter, word[:length]) and _may_be_verb(splitter, word[:length])
     had_accent = _copy_unstressed(word[:length], splitter.other) and not has_own_accent
     verb, is_respelled = splitter.passage.count, had_accent and _is_host(splitter, word, length, True, is_capitalized)
-    if is_respelled:
-        _emit_spelled(splitter, text, splitter.other[:length], first, past, _host_marks(splitter, length))
-    else:
+    if not is_respelled:
         copy(splitter.other, 0, word, 0, length)
         if not _is_host(splitter, word, length, False, is_capitalized):
             return False
-        _emit_part(splitter, text, first, cut, _host_marks(splitter, length))
+    marks = _host_marks(splitter, length)
+    if is_respelled:
+        _emit_spelled(splitter, text, splitter.other[:length], first, past, marks)
+    else:
+        _emit_part(splitter, text, first, cut, marks)
     _emit_rule(splitter, text, rule, first if is_respelled else cut, past, CONTINUES_TOKEN, is_respelled)
-    is_imperative = is_respelled or length == _SHORTEST_HOST or not _ends_like_host(splitter, word[:length])
+    is_imperative = is_respelled or marks == IS_VERB
     if verb < len(splitter.passage.forms) and is_imperative and as_listed(splitter.knowledge, word):
         # Alone, `sienta` might be of `sentir`. The lexicon knows that `siéntate` is of `sentar`.
         words, characters, forms = splitter.words, splitter.knowledge.characters, splitter.passage.forms
@@ -191,11 +193,6 @@ def _split_pronouns(splitter: Splitter, text: Bytes, rule: int, first: int, cut:
 def _host_marks(splitter: Splitter, length: int) -> int:
     """An infinitive is plain to see, and may be an auxiliary."""
     return 0 if length > _SHORTEST_HOST and _ends_like_host(splitter, splitter.other[:length]) else IS_VERB
-
-
-@inline
-def _is_trained_form(splitter: Splitter, word: U32) -> bool:
-    return field_of(as_trained(splitter.knowledge, word), ALL) > 0
 
 
 @kernel
@@ -227,7 +224,7 @@ def _signed_ending(splitter: Splitter, first: int, past: int) -> int:
         longest = cut if has_sign and rule_for(splitter, ENDING, folded[cut:past]) else longest
     if longest == past or rule_for(splitter, CONTRACTION, folded[first:past]):
         return past
-    return past if folded[longest] == HYPHEN and _is_trained_form(splitter, folded[first:past]) else longest
+    return past if folded[longest] == HYPHEN and trained_tokens(splitter.knowledge, folded[first:past]) > 0 else longest
 
 
 @kernel
@@ -235,7 +232,10 @@ def _emit_with_clitics(splitter: Splitter, text: Bytes, first: int, past: int) -
     folded = splitter.folded
     for at in range(first, past - 1):
         if folded[at] == APOSTROPHE and rule_for(splitter, ELISION, folded[first : at + 1]):
-            if rule_for(splitter, CONTRACTION, folded[first:past]) or _is_trained_form(splitter, folded[first:past]):
+            if (
+                rule_for(splitter, CONTRACTION, folded[first:past])
+                or trained_tokens(splitter.knowledge, folded[first:past]) > 0
+            ):
                 break
             _emit_stem(splitter, text, first, at + 1)
             first = at + 1
@@ -260,7 +260,7 @@ def _emit_ending(splitter: Splitter, text: Bytes, rule: int, first: int, past: i
 def _stays_whole(splitter: Splitter, word: U32) -> bool:
     """Whether training has a word with hyphens as one, or the lexicon has it as a word of grammar."""
     listed = as_listed(splitter.knowledge, word) & LISTED_TAGS
-    return _is_trained_form(splitter, word) or listed & ~_CONTENT != 0
+    return trained_tokens(splitter.knowledge, word) > 0 or listed & ~_CONTENT != 0
 
 
 @kernel

@@ -24,7 +24,7 @@ from wordgrain.lemma.text.kernels.knowledge import (
     short_code,
 )
 from wordgrain.lemma.text.kernels.state import ABBREVIATION, LONGEST_TOKEN, Splitter
-from wordgrain.lemma.text.kernels.tokens import STOP, UNDERSCORE
+from wordgrain.lemma.text.kernels.tokens import STOP, UNDERSCORE, is_among
 from wordgrain.lemma.text.kernels.words import text_of
 
 # The fields, each as its mask. The high half of the number stands for the word itself, in lower case.
@@ -71,8 +71,7 @@ def has_vowel(word: U32) -> bool:
     is_found = False
     for at in range(len(word)):
         is_found |= word[at] >= _FIRST_ACCENTED and not _FIRST_CYRILLIC <= word[at] <= _LAST_CYRILLIC
-        for vowel in _VOWELS:
-            is_found |= word[at] == vowel
+        is_found |= is_among(word[at], _VOWELS)
     return is_found
 
 

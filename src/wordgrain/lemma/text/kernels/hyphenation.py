@@ -7,7 +7,6 @@ from wordgrain.jit.memory import Bytes
 from wordgrain.lemma.tags import CCONJ
 from wordgrain.lemma.text.kernels.characters import IS_LETTER, has_flag, is_capital, is_small
 from wordgrain.lemma.text.kernels.knowledge import (
-    ALL,
     COMMONEST_TAG,
     HYPHEN,
     SOFT_HYPHEN,
@@ -18,6 +17,7 @@ from wordgrain.lemma.text.kernels.knowledge import (
     fold_token,
     frequency_of,
     is_known,
+    trained_tokens,
 )
 from wordgrain.lemma.text.kernels.runs import LONG_RUN, cut_tokens, run_end
 from wordgrain.lemma.text.kernels.state import IS_BROKEN_OFF, Splitter
@@ -59,9 +59,7 @@ def _how_to_join(splitter: Splitter, size: int, cut: int) -> int:
     left, right, whole = folded[first:hyphen], folded[hyphen + 1 : past], whole[: past - first - 1]
     copy(whole, 0, left, 0, len(left))
     copy(whole, len(left), right, 0, len(right))
-    if len(left) == 1 or field_of(as_trained(knowledge, folded[first:past]), ALL) > field_of(
-        as_trained(knowledge, whole), ALL
-    ):
+    if len(left) == 1 or trained_tokens(knowledge, folded[first:past]) > trained_tokens(knowledge, whole):
         return _WITH_HYPHEN
     if is_known(knowledge, whole) or frequency_of(knowledge, whole) >= _WORD_LEVEL:
         return _ONE_WORD

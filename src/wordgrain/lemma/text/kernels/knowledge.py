@@ -141,6 +141,12 @@ def as_trained(knowledge: Knowledge, word: U32) -> int:
     return knowledge.trained[find_slot(knowledge.trained, _key(0, word)) + 1]
 
 
+@inline
+def trained_tokens(knowledge: Knowledge, word: U32) -> int:
+    """How often training had a folded word as a form."""
+    return field_of(as_trained(knowledge, word), ALL)
+
+
 @kernel
 def as_listed(knowledge: Knowledge, word: U32) -> int:
     """The lexicon's word on a folded form, or zero if it lacks the form."""

@@ -7,7 +7,7 @@ from wordgrain.lemma.text.kernels.characters import IS_LETTER, has_flag, is_capi
 from wordgrain.lemma.text.kernels.knowledge import HYPHEN, SOFT_HYPHEN, fold
 from wordgrain.lemma.text.kernels.runs import run_end
 from wordgrain.lemma.text.kernels.state import MAY_CLOSE, MAY_END
-from wordgrain.lemma.text.kernels.tokens import COLON, COMMA, SEMICOLON, STOP, is_decimal, marks_of_sign
+from wordgrain.lemma.text.kernels.tokens import COLON, COMMA, SEMICOLON, STOP, is_among, is_decimal, marks_of_sign
 
 # A row of measures. Widths count characters. All the others are 0 or 1.
 WIDTH, FIRST_WORD, STARTS_SMALL, IS_ITEM, HAS_INNER_STOP, ENDS_SENTENCE, ENDS_IN_HYPHEN, DANGLES, MEASURES = range(9)
@@ -18,9 +18,8 @@ _BULLETS = tuple(map(ord, "-*+#>|•"))
 @inline
 def _is_item(text: Bytes, start: int, word_end: int) -> bool:
     """Whether a line's first word is a bullet, a number such as `2.`, or the mark of a heading."""
-    first, last, is_item = read_character(text, start)[0], text[word_end - 1], False
-    for bullet in _BULLETS:
-        is_item |= first == bullet and read_character(text, previous_character(text, start, word_end))[0] == bullet
+    first, last = read_character(text, start)[0], text[word_end - 1]
+    is_item = is_among(first, _BULLETS) and read_character(text, previous_character(text, start, word_end))[0] == first
     return is_item or (is_decimal(first) and word_end - start <= 3 and not is_decimal(last) and last != COMMA)
 
 

@@ -10,15 +10,13 @@ from wordgrain.lemma.text.kernels.characters import is_capital, lower
 from wordgrain.lemma.text.kernels.contractions import emit, emit_text, emit_words
 from wordgrain.lemma.text.kernels.facts import has_vowel
 from wordgrain.lemma.text.kernels.knowledge import (
-    ALL,
     APOSTROPHE,
     LISTED_AS_COMMON,
     as_listed,
-    as_trained,
-    field_of,
     fold,
     fold_token,
     rule_for,
+    trained_tokens,
 )
 from wordgrain.lemma.text.kernels.state import (
     ABBREVIATION,
@@ -83,9 +81,9 @@ def _entry_end(splitter: Splitter, text: Bytes, start: int, end: int) -> int:
 @inline
 def _is_ordinary_word(splitter: Splitter, word: U32) -> bool:
     """As `sat` and `Jan` are, though `Sat.` and `Jan.` are abbreviations."""
-    trained, listed = as_trained(splitter.knowledge, word), as_listed(splitter.knowledge, word)
+    knowledge, listed = splitter.knowledge, as_listed(splitter.knowledge, word)
     is_common = listed & LISTED_AS_COMMON != 0 and listed & (1 << NOUN | 1 << VERB | 1 << ADJ) != 0
-    is_used = field_of(trained, ALL) > field_of(as_trained(splitter.knowledge, splitter.folded[: len(word) + 1]), ALL)
+    is_used = trained_tokens(knowledge, word) > trained_tokens(knowledge, splitter.folded[: len(word) + 1])
     return len(word) > _LONGEST_PLAIN_ABBREVIATION and has_vowel(word) and (is_common or is_used)
 
 

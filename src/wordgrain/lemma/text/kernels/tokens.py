@@ -42,7 +42,7 @@ _FIRST_SYMBOL, _LAST_SYMBOL, _FIRST_EMOJI = 0x2600, 0x27BF, 0x1F000
 
 
 @inline
-def _is_among(point: int, points: AnySpan) -> bool:
+def is_among(point: int, points: AnySpan) -> bool:
     """`points` is a tuple of any length."""
     is_found = False
     for other in points:
@@ -102,7 +102,7 @@ def _address_end(characters: I64, text: Bytes, start: int, end: int) -> int:
     while start < at < end and text[at] > SPACE:
         point, at = read_character(text, at)
         depth += (point == _LEFT_PARENTHESIS) - (point == _RIGHT_PARENTHESIS)
-        if is_gap(characters, point) or depth < 0 or _is_among(point, _NOT_IN_ADDRESS):
+        if is_gap(characters, point) or depth < 0 or is_among(point, _NOT_IN_ADDRESS):
             break
         if is_inner(characters, point) or point == SLASH or point == _EQUALS or point == _RIGHT_PARENTHESIS:
             last = at
@@ -208,7 +208,7 @@ def _word_end(splitter: Splitter, text: Bytes, start: int, end: int) -> int:
     while at < min(end, start + _LONGEST_JOINED):
         point, following = read_character(text, at)
         is_colon = point == COLON and splitter.rules.joins_colons and is_small(characters, peek(text, following, end))
-        if not (is_colon or _is_among(point, _JOINERS)):
+        if not (is_colon or is_among(point, _JOINERS)):
             break
         past, count = _letters_end(characters, text, following, end)
         if count == 0 or (is_colon and count > _LONGEST_CASE_ENDING):
@@ -240,17 +240,17 @@ def _sign_end(characters: I64, text: Bytes, start: int, end: int) -> tuple[int, 
     if (point == AT_SIGN or point == HASH_SIGN) and has_flag(characters, following, IS_LETTER):
         return _letters_end(characters, text, at, end)[0], VERBATIM
     mouth = at + (following == HYPHEN)
-    is_face = (point == COLON or point == SEMICOLON) and _is_among(peek(text, mouth, end), _MOUTHS)
+    is_face = (point == COLON or point == SEMICOLON) and is_among(peek(text, mouth, end), _MOUTHS)
     if is_face and is_gap(characters, peek(text, mouth + 1, end)):
         return mouth + 1, FACE
     if point == AMPERSAND:  # HTML's entities, which are left in much text from the web
         past = _letters_end(characters, text, at + (following == HASH_SIGN), min(end, at + _LONGEST_ENTITY))[0]
         return (past + 1, VERBATIM) if past > at + 1 and peek(text, past, end) == SEMICOLON else (at, SIGN)
-    if _is_among(point, _FINALS):
-        while _is_among(peek(text, at, end), _FINALS):
+    if is_among(point, _FINALS):
+        while is_among(peek(text, at, end), _FINALS):
             at = read_character(text, at)[1]
         return at, SIGN
-    if _is_among(point, _REPEATED) and following == point:
+    if is_among(point, _REPEATED) and following == point:
         while peek(text, at, end) == point:
             at += 1
         return at, SIGN
@@ -284,9 +284,9 @@ def token_end(splitter: Splitter, text: Bytes, start: int, end: int) -> tuple[in
 @kernel
 def marks_of_sign(point: int) -> int:
     """The marks of a sign that starts with this character."""
-    marks = MAY_END * (_is_among(point, _FINALS) or _is_among(point, _OTHER_FINALS))
-    marks |= MAY_OPEN * (_is_among(point, _QUOTES) or _is_among(point, _OPENERS))
+    marks = MAY_END * (is_among(point, _FINALS) or is_among(point, _OTHER_FINALS))
+    marks |= MAY_OPEN * (is_among(point, _QUOTES) or is_among(point, _OPENERS))
     is_emoji = _FIRST_SYMBOL <= point <= _LAST_SYMBOL or point >= _FIRST_EMOJI
-    marks |= MAY_CLOSE * (_is_among(point, _QUOTES) or _is_among(point, _CLOSERS) or is_emoji)
-    marks |= (MAY_OPEN | IS_BRACKET) * _is_among(point, _LEFT_BRACKETS)
-    return marks | (MAY_CLOSE | IS_BRACKET) * _is_among(point, _RIGHT_BRACKETS) | IS_DASH * _is_among(point, _DASHES)
+    marks |= MAY_CLOSE * (is_among(point, _QUOTES) or is_among(point, _CLOSERS) or is_emoji)
+    marks |= (MAY_OPEN | IS_BRACKET) * is_among(point, _LEFT_BRACKETS)
+    return marks | (MAY_CLOSE | IS_BRACKET) * is_among(point, _RIGHT_BRACKETS) | IS_DASH * is_among(point, _DASHES)
