@@ -8,6 +8,7 @@ import os
 import platform
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
@@ -30,6 +31,11 @@ def start_clock():
     gc.collect()
     gc.freeze()
     return time.perf_counter()
+
+
+def touch_memory(megabytes=300):
+    """On a virtual machine, a page that the host has taken back is dear. This fetches some before the clock starts."""
+    bytes([1]) * (megabytes << 20)
 
 
 def seconds(call):
@@ -63,9 +69,14 @@ def peak_megabytes(*arguments, folder=None):
     )
 
 
-def read_corpus(data, name):
+def read_corpus(data, name, language=None):
     with lzma.open(data / "subword" / "corpus" / f"{name}.jsonl.xz") as lines:
-        return [json.loads(line)["text"] for line in lines]
+        return [row["text"] for row in map(json.loads, lines) if language in (None, row.get("lang"))]
+
+
+def source_code():
+    """The top level of Python's standard library."""
+    return [file.read_text(encoding="utf-8") for file in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))]
 
 
 def print_row(*cells):

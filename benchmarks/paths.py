@@ -7,11 +7,11 @@ meets each input once; contestants take turns, and the median counts. Commands a
 import json
 import lzma
 import random
+import re
 import statistics
 import string
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
 import warnings
@@ -20,27 +20,26 @@ from pathlib import Path
 
 import harness
 import tokenizer_peers
-from lemmatizing import read_split
 from real_vocabularies import ON_HUB, vocabulary_path
 
 SCRATCH = tempfile.TemporaryDirectory()
 SPACED = ["one sentence", "code", "chat", "no repeats"]  # what an English lemmatizer can take
 LEMMA_CHARACTERS = 500_000
+_SPOKEN = r'["“]([A-Z][^"”\n]{5,60})["”]'
 
 
 def inputs(data):
     generator = random.Random(0)
-    with lzma.open(data / "subword" / "corpus" / "multilingual.jsonl.xz") as lines:
-        rows = list(map(json.loads, lines))
-    sentences = [" ".join(word[0] for word in words) for words in read_split(data, "en", "train")]
+    with lzma.open(data / "models" / "en" / "test" / "en_pud-test.conllu.xz", "rt", encoding="utf-8") as lines:
+        sentences = [line.removeprefix("# text = ").strip() for line in lines if line.startswith("# text = ")]
+    dialogue = [line for text in harness.read_corpus(data, "test") for line in re.findall(_SPOKEN, text)]
     tails = ["", "", " lol", "!!", " 😂", " 👍🏽", "...", " @sam", " #tbt", " :)"]
-    files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
     return {
-        "one sentence": [text for text in sentences if 60 < len(text) < 120][:2000],
-        "code": [file.read_text(encoding="utf-8") for file in files],
-        "chat": [text.lower() + generator.choice(tails) for text in sentences if len(text) <= 60],
-        "Chinese": [row["text"] for row in rows if row["lang"] == "zh"],
-        "Thai": [row["text"] for row in rows if row["lang"] == "th"],
+        "one sentence": sentences,
+        "code": harness.source_code(),
+        "chat": [text.lower() + generator.choice(tails) for text in dialogue],
+        "Chinese": harness.read_corpus(data, "multilingual", "zh"),
+        "Thai": harness.read_corpus(data, "multilingual", "th"),
         "no repeats": [
             " ".join("".join(generator.choices(string.ascii_lowercase, k=7)) for _ in range(100)) for _ in range(1500)
         ],
@@ -65,10 +64,9 @@ def tokenizer_job(name, vocabulary, task):
         calls = getattr(tokenizer_peers, name)({"json": str(vocabulary_path(vocabulary))})
         if task != "decode":
             return Contestant(calls[task][0], calls["sentence"][0] if task == "encode" else calls.get("one offsets"))
-        convert = calls.get("decode_input", lambda batch: batch.tolist())
         encode = load(vocabulary).encode_batch
         return Contestant(
-            calls[task][0], calls.get("one decode"), lambda texts: convert(encode(texts, add_special_tokens=False))
+            calls[task][0], calls.get("one decode"), lambda texts: encode(texts, add_special_tokens=False).tolist()
         )
 
     return make
@@ -264,7 +262,7 @@ def jobs():
     table = {}
     for task, title in {"encode": "Encoding", "offsets": "Offsets", "decode": "Decoding"}.items():
         for vocabulary, fastest in {"gpt2": "gigatoken", "bert-uncased": "nanotoken", "xlm-r": "tokie"}.items():
-            peer = "tokie" if task == "offsets" else fastest
+            peer = "tokenizers" if task == "offsets" else fastest
             contestants = (tokenizer_job(name, vocabulary, task) for name in ("wordgrain", peer))
             table[f"{title}, {vocabulary}"] = peer, *contestants, None
     large, gpt2 = ["code", "chat", "Chinese", "Thai", "no repeats"], str(vocabulary_path("gpt2"))

@@ -5,6 +5,7 @@ function that turns its result into flat ids or texts for checking, which is not
 """
 
 import itertools
+import json
 from pathlib import Path
 
 import numpy as np
@@ -29,9 +30,8 @@ def wordgrain(files, method=None, threads=1):
     return {
         "encode": (lambda texts: tok.encode_batch(texts, **options), lambda batch: batch.ids),
         "offsets": (lambda texts: tok.encode_batch(texts, offsets=True, **options), lambda batch: batch.ids),
-        "sentence": (lambda text: tok.encode(text, add_special_tokens=False), same),
+        "sentence": (lambda text: tok.encode(text, add_special_tokens=False), flat),
         "decode": (tok.decode_batch, same),
-        "decode_input": lambda batch: batch,
         "one offsets": lambda text: tok.offsets(text, add_special_tokens=False),
         "one decode": tok.decode,
         "file": (lambda path: _to_bin(tok, Path(path), options), lambda path: np.fromfile(path, "<u2")),
@@ -64,9 +64,8 @@ def gigatoken(files):
             lambda texts: tok.encode_batch(texts, parallel=False),
             lambda rows: awkward.flatten(rows).to_numpy(),
         ),
-        "sentence": (tok.encode, same),
+        "sentence": (tok.encode, flat),
         "decode": (lambda rows: [tok.decode(row).decode(errors="replace") for row in rows], same),
-        "decode_input": list,
     }
 
 
@@ -76,7 +75,7 @@ def fastokens(files):
     tok = fastokens.Tokenizer.from_file(files["json"])
     return {
         "encode": (tok.encode_batch_flat, lambda result: np.frombuffer(result[0], np.uint32)),
-        "sentence": (lambda text: tok.encode(text).ids, same),
+        "sentence": (lambda text: tok.encode(text).ids, flat),
         "decode": (tok.decode_batch, same),
     }
 
@@ -84,13 +83,12 @@ def fastokens(files):
 def tokie(files):
     import tokie
 
-    tok = tokie.Tokenizer.from_json(files["json"])
+    tok = tokie.Tokenizer.open(files["json"])
+    tok.threads(1)
     return {
-        "encode": (lambda texts: tok.encode_batch_flat(texts, False), lambda result: result[0]),
-        "offsets": (lambda texts: [tok.encode_with_offsets(text, False) for text in texts], _ids_of_encodings),
-        "one offsets": lambda text: tok.encode_with_offsets(text, False).offsets,
-        "sentence": (lambda text: tok.encode(text, False).ids, same),
-        "decode": (tok.decode_batch, same),
+        "encode": (tok.batch, lambda result: result[0]),
+        "sentence": (tok.encode, flat),
+        "decode": (lambda rows: [tok.decode(np.asarray(row, np.uint32)) for row in rows], same),
     }
 
 
@@ -103,9 +101,8 @@ def nanotoken(files):
             lambda texts: tok.encode_batch(texts, add_special_tokens=False, parallel=False),
             lambda rows: rows.ids,
         ),
-        "sentence": (lambda text: tok.encode(text, add_special_tokens=False), same),
+        "sentence": (lambda text: tok.encode(text, add_special_tokens=False), flat),
         "decode": (tok.decode_batch, same),
-        "decode_input": list,
     }
 
 
@@ -116,11 +113,17 @@ def _ids_of_encodings(encodings):
 def tokenizers(files):
     import tokenizers
 
+    def encode_file(path):
+        with Path(path).open(encoding="utf-8") as lines:
+            return tok.encode_batch_fast([json.loads(line)["text"] for line in lines], add_special_tokens=False)
+
     tok = tokenizers.Tokenizer.from_file(files["json"])
     return {
+        "file": (encode_file, _ids_of_encodings),
         "encode": (lambda texts: tok.encode_batch_fast(texts, add_special_tokens=False), _ids_of_encodings),
         "offsets": (lambda texts: tok.encode_batch(texts, add_special_tokens=False), _ids_of_encodings),
-        "sentence": (lambda text: tok.encode(text, add_special_tokens=False).ids, same),
+        "sentence": (lambda text: tok.encode(text, add_special_tokens=False).ids, flat),
+        "one offsets": lambda text: tok.encode(text, add_special_tokens=False).offsets,
         "decode": (lambda rows: tok.decode_batch(rows, skip_special_tokens=False), same),
     }
 
@@ -131,7 +134,7 @@ def tokenizers_1(files):
     tok = tokenizers.Tokenizer.from_file(files["json"]).compile()
     return {
         "encode": (lambda texts: tok.encode_batch(texts, add_special_tokens=False), _ids_of_encodings),
-        "sentence": (lambda text: tok.encode(text, add_special_tokens=False).ids, same),
+        "sentence": (lambda text: tok.encode(text, add_special_tokens=False).ids, flat),
         "decode": (lambda rows: [tok.decode(row, skip_special_tokens=False) for row in rows], same),
     }
 
@@ -139,18 +142,32 @@ def tokenizers_1(files):
 def sentencepiece(files):
     import sentencepiece
 
+    def renumbered(rows):
+        """XLM-R numbers the pieces of its SentencePiece file in another way."""
+        import tokenizers
+
+        ids = tokenizers.Tokenizer.from_file(files["json"]).get_vocab()
+        return np.array([ids[tok.id_to_piece(piece)] for piece in range(len(tok))])[np.concatenate(rows).astype(int)]
+
+    if "model" not in files:
+        return {}
     tok = sentencepiece.SentencePieceProcessor(files["model"])
-    return {"encode": (lambda texts: tok.encode(texts, num_threads=1), flat), "sentence": (tok.encode, same)}
+    return {
+        "encode": (lambda texts: tok.encode(texts, num_threads=1, out_type="numpy"), renumbered),
+        "sentence": (tok.encode, renumbered),
+    }
 
 
 def tiktoken(files):
     import tiktoken
     from real_vocabularies import read_ranks
 
+    if "ranks" not in files:
+        return {}
     tok = tiktoken.Encoding("", pat_str=files["pattern"], mergeable_ranks=read_ranks(files["ranks"]), special_tokens={})
     return {
         "encode": (lambda texts: [tok.encode_to_numpy(text, disallowed_special=()) for text in texts], np.concatenate),
-        "sentence": (tok.encode_ordinary, same),
+        "sentence": (tok.encode_ordinary, flat),
         "decode": (lambda rows: [tok.decode(row) for row in rows], same),
     }
 

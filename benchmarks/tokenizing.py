@@ -1,92 +1,63 @@
-"""Time tokenizing beside its peers, and print Markdown tables.
+"""Time tokenizing beside its peers, and print Markdown tables. `tokenizer_race.py` has the rules."""
 
-Every timing is a fresh process on one core, with compiled code and a cold cache. Contestants take turns, and
-the median counts; one that is half again as slow as the best peer in the first round drops out.
-A peer counts only if its ids agree with those of the file's own library.
-"""
-
+import functools
 import hashlib
 import json
 import pickle
 import random
-import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import harness
 import numpy as np
 import tokenizer_peers
+from real_vocabularies import ENCODING_NAMES, vocabulary_path
+from tokenizer_race import WARM_UP, Race, fastest_peer
 
-VOCABULARIES = ["gpt2", "llama3", "o200k", "qwen", "bert-uncased", "xlm-r", "t5", "mistral.model"]
-TABLES = [
-    "english",
-    "multilingual",
-    "methods",
-    "dropout",
-    "decode",
-    "offsets",
-    "sentence",
-    "threads",
-    "load",
-    "file",
-    "scale",
-]
+from wordgrain import Tokenizer
+
+BYTE_LEVEL = ["gpt2", "llama3", "o200k", "qwen"]
+VOCABULARIES = [*BYTE_LEVEL, "deepseek", "mistral.model", "bert-uncased", "xlm-r", "t5"]
+ONE_OF_EACH = ["gpt2", "bert-uncased", "xlm-r"]
+TABLES = "english multilingual kinds sentence file methods dropout decode offsets threads load scale".split()  # noqa: SIM905
 ENGLISH_BYTES = 24_000_000
-WARM_UP = ["Warming up.", "Ещё"]
+GIGABYTE = 10**9
 
 
-def digest(result):
-    data = "\0".join(result).encode() if isinstance(result[0], str) else np.asarray(result, np.uint32).tobytes()
-    return hashlib.sha256(data).hexdigest()
+def read_texts(data):
+    train = harness.read_corpus(data, "train")
+    step = sum(len(text.encode()) for text in train) / ENGLISH_BYTES
+    english = [train[int(at)] for at in np.arange(0, len(train), step)]
+    sentences = [line for text in english for line in text.split(". ") if 40 < len(line) < 120 and "\n" not in line]
+    return {
+        "train": train,
+        "english": english,
+        "quarter": english[::4],
+        "sentences": sentences[:20_000],
+        "multilingual": harness.read_corpus(data, "multilingual"),
+        "Chinese": harness.read_corpus(data, "multilingual", "zh"),
+        "Thai": harness.read_corpus(data, "multilingual", "th"),
+        "Source code": harness.source_code(),
+    }
 
 
-def run_job(contestant, files, task, texts, options):
-    """In a process of its own: return the seconds that a task takes, and a digest of its result."""
-    harness.pin(options.get("threads", 1))
-    texts, make = pickle.loads(Path(texts).read_bytes()), getattr(tokenizer_peers, contestant)
-    if task == "load":
-        make({**files, "json": files["small"]})
-        started = time.perf_counter()
-        make(files)
-        return time.perf_counter() - started, ""
-    calls = make(files, **options)
-    call, checkable = calls[task]
-    if task == "decode":
-        texts = calls.get("decode_input", lambda batch: batch.tolist())(texts)
-        call([texts[0]])
-    elif task == "file":
-        call(texts[0])
-        texts = texts[1]
-    else:
-        call(WARM_UP[0] if task == "sentence" else WARM_UP)
-    started = harness.start_clock()
-    result = list(map(call, texts)) if task == "sentence" else call(texts)
-    seconds = time.perf_counter() - started
-    return seconds, digest(tokenizer_peers.flat(result) if task == "sentence" else checkable(result))
+class Tables:
+    def __init__(self, race, texts, vocabularies):
+        self.race, self.folder, self.texts, self.vocabularies = race, race.folder, texts, vocabularies
+        for name, own in texts.items():
+            self.keep(name, own)
 
+    def keep(self, name, given):
+        (self.folder / name).write_bytes(pickle.dumps(given))
+        return name
 
-class Race:
-    def __init__(self, options, folder):
-        self.options, self.folder = options, folder
-        english = harness.read_corpus(options.data, "train")
-        step = sum(len(text.encode()) for text in english) / ENGLISH_BYTES
-        english = [english[int(at)] for at in np.arange(0, len(english), step)]
-        sentences = [line for text in english for line in text.split(". ") if 40 < len(line) < 120 and "\n" not in line]
-        self.texts = {"english": english, "multilingual": harness.read_corpus(options.data, "multilingual")}
-        self.texts |= {"sentences": sentences[:20_000], "quarter": english[::4]}
-        for name, texts in self.texts.items():
-            (folder / name).write_bytes(pickle.dumps(texts))
-
-    def megabytes(self, texts):
-        return sum(len(text.encode()) for text in self.texts[texts]) / 1e6
+    def speed(self, texts, repeats=1):
+        """A function that turns seconds into MB/s."""
+        megabytes = repeats * sum(len(text.encode()) for text in self.texts[texts]) / 1e6
+        return lambda seconds: f"{megabytes / seconds:.0f}"
 
     def files(self, name):
         """Every contestant that can gets the same `tokenizer.json`."""
-        from real_vocabularies import ENCODING_NAMES, vocabulary_path
-
-        from wordgrain import Tokenizer
-
         files = {"json": str(vocabulary_path(name)), "small": str(vocabulary_path("t5"))}
         if name in ENCODING_NAMES or name.endswith(".model"):
             tok = Tokenizer.load(files["json"], pattern=ENCODING_NAMES.get(name))
@@ -94,65 +65,63 @@ class Race:
             pattern = tok.vocabulary.source.get("pattern")
             files |= {"ranks": files["json"], "pattern": pattern} if pattern else {"model": files["json"]}
             files["json"] = str(self.folder / name / "tokenizer.json")
-        elif name == "t5":
-            files["model"] = str(vocabulary_path("t5.model"))
+        elif name in ("t5", "xlm-r"):
+            files["model"] = str(vocabulary_path(f"{name}.model"))
         return files
 
-    def time_once(self, contestant, files, task, texts, **options):
-        job = {
-            "contestant": contestant,
-            "files": files,
-            "task": task,
-            "texts": str(self.folder / texts),
-            "options": options,
-        }
-        if contestant != "tokenizers_1":
-            return harness.in_fresh_process(__file__, job)
-        return self.options.tokenizers_1 and harness.in_fresh_process(__file__, job, self.options.tokenizers_1)
+    def each(self, names):
+        return ((name, self.files(name)) for name in names if name in self.vocabularies)
 
-    def against_peers(self, files, task, texts, checked=True):
-        """Our seconds, the fastest right peer and its seconds, and the peers that are wrong."""
-        first = {name: self.time_once(name, files, task, texts) for name in ["wordgrain", *self.options.peers]}
-        right = (first.get("tokenizers") or first["wordgrain"])[1]
-        assert not checked or first["wordgrain"][1] == right, "our result differs from the library's"
-        wrong = [name for name, result in first.items() if result and checked and result[1] != right]
-        times = {name: [result[0]] for name, result in first.items() if result and name not in wrong}
-        best = min(seconds[0] for name, seconds in times.items() if name != "wordgrain")
-        times = {name: seconds for name, seconds in times.items() if name == "wordgrain" or seconds[0] < 1.5 * best}
-        for _ in range(self.options.rounds - 1):
-            for name, seconds in times.items():
-                seconds.append(self.time_once(name, files, task, texts)[0])
-        medians = {name: statistics.median(seconds) for name, seconds in times.items()}
-        ours, fastest = medians.pop("wordgrain"), min(medians, key=medians.get)
-        return ours, fastest, medians[fastest], wrong
+    def start(self, title, also_touched=False):
+        ratios = ["Ratio", "Memory touched first"] if also_touched else ["Ratio"]
+        harness.print_header(title, "", "wordgrain", "Fastest right peer", "Its figure", *ratios, "Remarks")
 
-    def against_ourselves(self, files, variants):
-        rounds = range(self.options.rounds)
-        times = [
-            [self.time_once("wordgrain", files, "encode", "english", **one)[0] for one in variants] for _ in rounds
-        ]
-        return np.median(times, axis=0)
+    def row(self, label, figure, files, task, given, **options):
+        outcome = self.race.run(files, task, given, **options)
+        results = [fastest_peer(times) for times in (outcome.seconds, outcome.touched) if times]
+        (ours, peer, theirs), ratios = results[0], [f"{theirs / ours:.2f}" for ours, _, theirs in results]
+        harness.print_row(label, figure(ours), peer, figure(theirs), *ratios, "; ".join(outcome.remarks))
 
-    def peer_table(self, title, names, task, texts, figure=None, prepare=None, checked=True):
-        harness.print_header(title, "Vocabulary", "wordgrain", "Fastest right peer", "Its figure", "Ratio", "Wrong")
-        figure = figure or (lambda seconds: f"{self.megabytes(texts) / seconds:.0f}")
-        for name in (name for name in names if name in self.options.vocabularies):
-            files = self.files(name)
-            given = prepare(files) if prepare else texts
-            ours, peer, theirs, wrong = self.against_peers(files, task, given, checked)
-            harness.print_row(name, figure(ours), peer, figure(theirs), f"{theirs / ours:.2f}", ", ".join(wrong))
+    def _encoding(self, title, texts):
+        self.start(title, also_touched=True)
+        for name, files in self.each(VOCABULARIES):
+            self.row(name, self.speed(texts), files, "encode", texts, also_touched=True)
 
     def english(self):
-        self.peer_table("English, MB/s", VOCABULARIES, "encode", "english")
+        self._encoding("English, MB/s", "english")
 
     def multilingual(self):
-        self.peer_table("Multilingual, MB/s", VOCABULARIES, "encode", "multilingual")
+        self._encoding("Multilingual, MB/s", "multilingual")
+
+    def kinds(self):
+        self.start("Other kinds of text, MB/s")
+        for name, files in self.each(BYTE_LEVEL):
+            for kind in ("Chinese", "Thai", "Source code"):
+                self.row(f"{kind}, {name}", self.speed(kind), files, "encode", kind)
+
+    def sentence(self):
+        self.start("One sentence a call, µs")
+        calls = len(self.texts["sentences"])
+        for name, files in self.each(["llama3", *ONE_OF_EACH]):
+            self.row(name, lambda seconds: f"{seconds / calls * 1e6:.2f}", files, "sentence", "sentences")
 
     def offsets(self):
-        self.peer_table("With offsets, MB/s", ["gpt2", "bert-uncased", "xlm-r"], "offsets", "quarter")
+        self.start("With offsets, MB/s")
+        for name, files in self.each(ONE_OF_EACH):
+            self.row(name, self.speed("quarter"), files, "offsets", "quarter")
 
     def load(self):
-        self.peer_table("Loading, seconds", ["xlm-r"], "load", "sentences", lambda seconds: f"{seconds:.2f}")
+        self.start("Loading, seconds")
+        for name, files in self.each(["xlm-r"]):
+            peers = [peer for peer in self.race.peers if peer not in ("tiktoken", "sentencepiece")]
+            self.row(name, lambda seconds: f"{seconds:.2f}", files, "load", "sentences", peers=peers)
+
+    def decode(self):
+        self.start("Decoding, MB/s")
+        for name, files in self.each(ONE_OF_EACH):
+            batch = Tokenizer.load(files["json"]).encode_batch(self.texts["english"], add_special_tokens=False)
+            for form, rows in {"lists": batch.tolist(), "arrays": list(batch)}.items():
+                self.row(f"{name}, from {form}", self.speed("english"), files, "decode", self.keep("ids", rows))
 
     def corpus_file(self, name, texts, repeats=1):
         lines = "".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in texts).encode()
@@ -161,88 +130,75 @@ class Race:
         return str(self.folder / f"{name}.jsonl")
 
     def file(self):
-        self.texts["train"] = harness.read_corpus(self.options.data, "train")
-        paths = self.corpus_file("warm", WARM_UP), self.corpus_file("train", self.texts["train"])
-        (self.folder / "paths").write_bytes(pickle.dumps(paths))
-        self.peer_table("From a JSON Lines file to `bin`, MB/s", ["gpt2"], "file", "train", prepare=lambda _: "paths")
+        self.start("From a JSON Lines file to `bin`, MB/s")
+        files, train, warm_up = self.files("gpt2"), self.texts["train"], self.corpus_file("warm", WARM_UP)
+        paths = self.keep("paths", (warm_up, self.corpus_file("train", train)))
+        self.row("gpt2, 54 MB, cold", self.speed("train"), files, "file", paths)
+        # The row above has shown that our ids are the reference's, which would take many minutes on a gigabyte.
+        ids, right = np.fromfile(self.folder / "train.bin", "<u2").astype(np.uint32), hashlib.sha256()
+        for _ in range(repeats := GIGABYTE // sum(len(text.encode()) for text in train) + 1):
+            right.update(ids)
+        paths = self.keep("paths", (warm_up, self.corpus_file("large", train, repeats)))
+        options = {"peers": ["gigatoken"], "right": right.hexdigest()}
+        self.row("The same, repeated to 1 GB, warm", self.speed("train", repeats), files, "file", paths, **options)
+        command = "tokenize", self.folder / "large.jsonl", "-v", files["json"], "-o", self.folder / "command.bin"
+        print(f"\nThe command takes {harness.peak_megabytes(*command, '--no-eod'):.0f} MB of memory for the gigabyte.")
 
     def scale(self):
-        from wordgrain import Tokenizer
-
         tok = Tokenizer.load(self.files("gpt2")["json"]).fit(self.texts["quarter"])
         harness.print_header("A run of letters without a break, seconds", "MB", *tok.methods)
         for size in (1, 10):
-            text, seconds = "".join(random.Random(0).choices("etaoinsz", k=size * 10**6)), []
-            for method in tok.methods:
-                encode, started = tok.with_method(method).encode_batch, time.perf_counter()
-                encode([text])
-                seconds.append(f"{time.perf_counter() - started:.2f}")
-            harness.print_row(size, *seconds)
-        path = self.corpus_file("large", self.texts["english"], repeats=10**9 // ENGLISH_BYTES + 1)
-        peak = harness.peak_megabytes(
-            "tokenize", path, "-v", self.files("gpt2")["json"], "-o", f"{path}.bin", "--no-eod"
-        )
-        print(f"\nTokenizing 1 GB to `bin` takes {peak:.0f} MB of memory at its peak.")
-
-    def sentence(self):
-        def microseconds(seconds):
-            return f"{seconds / len(self.texts['sentences']) * 1e6:.1f}"
-
-        self.peer_table(
-            "One sentence a call, µs", ["gpt2", "bert-uncased", "xlm-r"], "sentence", "sentences", microseconds
-        )
-
-    def decode(self):
-        def encoded(files):
-            from wordgrain import Tokenizer
-
-            batch = Tokenizer.load(files["json"]).encode_batch(self.texts["english"], add_special_tokens=False)
-            (self.folder / "ids").write_bytes(pickle.dumps(batch))
-            return "ids"
-
-        self.peer_table("Decoding, MB/s", ["gpt2", "bert-uncased", "xlm-r"], "decode", "english", prepare=encoded)
+            texts = ["".join(random.Random(0).choices("etaoinsz", k=size * 10**6))]
+            calls = (functools.partial(tok.with_method(name).encode_batch, texts) for name in tok.methods)
+            harness.print_row(size, *(f"{harness.seconds(call):.2f}" for call in calls))
 
     def dropout(self):
-        def with_dropout(files):
-            file = json.loads(Path(files["json"]).read_bytes())
-            file["model"]["dropout"] = 0.1
-            files["json"] = str(self.folder / "dropout.json")
-            Path(files["json"]).write_text(json.dumps(file))
-            plain = self.time_once("wordgrain", self.files("gpt2"), "encode", "quarter")[1]
-            results = {name: self.time_once(name, files, "encode", "quarter") for name in peers}
-            # A peer that ignores the rate is not doing this job.
-            self.options.peers = [name for name, result in results.items() if result and result[1] != plain]
-            return "quarter"
+        self.start("Dropout at 0.1, MB/s")
+        files = self.files("gpt2")
+        plain = self.race.time_once("wordgrain", files, "encode", "quarter")[1]
+        file = json.loads(Path(files["json"]).read_bytes())
+        file["model"]["dropout"] = 0.1
+        files["json"] = str(self.folder / "dropout.json")
+        Path(files["json"]).write_text(json.dumps(file))
+        # A peer that ignores the rate is not doing this job.
+        results = {name: self.race.time_once(name, files, "encode", "quarter") for name in self.race.peers}
+        peers = [name for name, result in results.items() if not result or result[1] != plain]
+        self.row("gpt2", self.speed("quarter"), files, "encode", "quarter", peers=peers, right=False)
 
-        peers = self.options.peers
-        self.peer_table("Dropout at 0.1, MB/s", ["gpt2"], "encode", "quarter", prepare=with_dropout, checked=False)
-        self.options.peers = peers
+    def against_ourselves(self, files, variants):
+        times = [
+            [self.race.time_once("wordgrain", files, "encode", "english", **one)[0] for one in variants]
+            for _ in range(self.race.rounds)
+        ]
+        return np.median(times, axis=0)
 
     def methods(self):
         methods = ["longest_prefix", "longest_suffix", "longest_token", "least_tokens", "likelihood"]
         harness.print_header("Speed of each method, over that of the default", "Vocabulary", *methods)
-        for name in (name for name in ["gpt2", "bert-uncased", "xlm-r"] if name in self.options.vocabularies):
-            own, *others = self.against_ourselves(self.files(name), [{}, *({"method": method} for method in methods)])
+        for name, files in self.each(ONE_OF_EACH):
+            own, *others = self.against_ourselves(files, [{}, *({"method": method} for method in methods)])
             harness.print_row(name, *(f"{own / seconds:.2f}" for seconds in others))
 
     def threads(self):
         harness.print_header("Threads, MB/s", "Vocabulary", "One", "Two", "Ratio")
-        for name in (name for name in ["gpt2", "xlm-r"] if name in self.options.vocabularies):
-            one, two = self.megabytes("english") / self.against_ourselves(self.files(name), [{}, {"threads": 2}])
-            harness.print_row(name, f"{one:.0f}", f"{two:.0f}", f"{two / one:.2f}")
+        for name, files in self.each(["gpt2", "xlm-r"]):
+            one, two = self.against_ourselves(files, [{}, {"threads": 2}])
+            harness.print_row(name, *map(self.speed("english"), (one, two)), f"{one / two:.2f}")
 
 
 if __name__ == "__main__":
-    harness.serve_job(run_job)
     parser = harness.parser(__doc__)
     parser.add_argument("--tables", nargs="+", default=TABLES, choices=TABLES)
     parser.add_argument("--vocabularies", nargs="+", default=VOCABULARIES, choices=VOCABULARIES)
     parser.add_argument("--peers", nargs="+", default=tokenizer_peers.PEERS, choices=tokenizer_peers.PEERS)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--tokenizers-1", metavar="PYTHON", help="the Python of an environment with tokenizers 1.x")
+    parser.add_argument(
+        "--python", nargs="+", default=[], metavar="PEER=PYTHON", help="for a peer that needs an environment of its own"
+    )
     options = parser.parse_args()
     harness.print_machine()
     with tempfile.TemporaryDirectory() as folder:
-        race = Race(options, Path(folder))
+        race = Race(Path(folder), options.peers, dict(one.split("=", 1) for one in options.python), options.rounds)
+        tables = Tables(race, read_texts(options.data), options.vocabularies)
         for table in options.tables:
-            getattr(race, table)()
+            getattr(tables, table)()
