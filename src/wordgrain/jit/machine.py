@@ -3,11 +3,12 @@
 `operation` gives the types that callers see, result first. The function under it emits the code.
 """
 
+import itertools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from wordgrain.jit.dialect import operation
-from wordgrain.jit.memory import AnySpan, Bytes
+from wordgrain.jit.memory import U32, AnySpan, Bytes
 
 if TYPE_CHECKING:
     from wordgrain.jit.compiler.emitter import Emitter
@@ -59,6 +60,12 @@ def pick(code: Emitter, condition: Any, if_true: Any, if_false: Any) -> Any:
     return chosen
 
 
+@operation(int, int, int)
+def least_unsigned(code: Emitter, left: Any, right: Any) -> Any:
+    """The smaller of two words, where a negative one counts as large. Unlike `min`, it never becomes a branch."""
+    return pick(code, code.icmp_unsigned("<", left, right), code.opaque(left), right)
+
+
 @operation(float, float)
 def single_precision(code: Emitter, value: Any) -> Any:
     return code.fpext(code.fptrunc(value, code.single), value.type)
@@ -73,6 +80,12 @@ def load_word(code: Emitter, span: Any, index: Any) -> Any:
 @operation(NOTHING, AnySpan, int, int)
 def store_word(code: Emitter, span: Any, index: Any, word: Any) -> None:
     code.write(span, index, word)
+
+
+@operation(NOTHING, Bytes, int, int)
+def store_half(code: Emitter, span: Any, index: Any, word: Any) -> None:
+    """Write the four low bytes of a word."""
+    code.write(span, index, code.trunc(word, code.half))
 
 
 @operation(NOTHING, AnySpan, int, AnySpan, int)
@@ -94,6 +107,40 @@ def load_first_bytes(code: Emitter, text: Any, start: Any, count: Any) -> Any:
     return code.pair(*(code.extract_element(words, code.half(index)) for index in range(2)))
 
 
+@operation(NOTHING, U32, int, Bytes, int)
+def widen_5(code: Emitter, target: Any, to: Any, source: Any, start: Any) -> None:
+    """Of 16 bytes, skip the first and read five numbers of three bytes each. Write those, and three zeros."""
+    sixteen = code.vector(code.byte, 16)
+    zero = sixteen.count  # This lane is the first of the shuffle's second operand.
+    lanes = [1 + 3 * number + byte if number < 5 and byte < 3 else zero for number in range(8) for byte in range(4)]
+    chosen = code.vector(code.half, len(lanes))(lanes)
+    code.write(target, to, code.shuffle_vector(code.read(source, start, sixteen), sixteen(None), chosen))
+
+
+@operation(int, U32, int, int, int)
+def list_bits(code: Emitter, target: Any, to: Any, bits: Any, base: Any) -> Any:
+    """Write `base` plus the position of each set bit, and return the index after the last.
+
+    Up to eight numbers more are written, which costs less than a loop whose end is mispredicted.
+    """
+    eight, wide = code.vector(code.byte, 8), code.vector(code.half, 8)
+    positions = [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)]
+    table = code.bitcast(code.constant("positions_of_ones", bytes(itertools.chain(*positions))), eight.as_pointer())
+    bases = code.splat(code.trunc(base, code.half), wide)
+    for first in range(0, 64, 8):
+        byte = code.and_(code.lshr(bits, code.word(first)), code.word(0xFF))
+        code.write(target, to, code.add(code.zext(code.load(code.gep(table, [byte]), align=1), wide), bases))
+        to, bases = code.add(to, code.ctpop(byte)), code.add(bases, wide([8] * 8))
+    return to
+
+
+@operation(int, AnySpan, int)
+def signs_of_32(code: Emitter, span: Any, start: Any) -> Any:
+    """Bit i is the highest bit of span[start + i], for 32 numbers of 32 bits."""
+    lanes = code.read(span, start, code.vector(code.half, 32))
+    return code.zext(code.bitcast(code.icmp_signed("<", lanes, lanes.type(None)), code.half), code.word)
+
+
 @operation(NOTHING, AnySpan, int, AnySpan, int, int)
 def copy(code: Emitter, target: Any, to: Any, source: Any, start: Any, count: Any) -> None:
     """Copy `count` elements between spans of one type, which may overlap."""
@@ -102,8 +149,10 @@ def copy(code: Emitter, target: Any, to: Any, source: Any, start: Any, count: An
 
 @operation(NOTHING, AnySpan, int)
 def prefetch(code: Emitter, span: Any, index: Any) -> None:
+    """Ask for an element that will soon be read. The index may be out of bounds."""
     read, keep_close, data = code.half(0), code.half(3), code.half(1)
-    code.named("llvm.prefetch.p0", code.void, code.pointer(span, index, code.byte), read, keep_close, data)
+    pointer = code.bitcast(code.gep(code.extract_value(span, 0), [index]), code.address)
+    code.named("llvm.prefetch.p0", code.void, pointer, read, keep_close, data)
 
 
 @operation(int, Bytes, int, int, int, int)
@@ -112,14 +161,21 @@ def bytes_between(code: Emitter, text: Any, start: Any, low: Any, high: Any, ore
     lanes = code.vector(code.byte, 64)
     low, width, ored = (code.splat(code.trunc(x, code.byte), lanes) for x in (low, code.sub(high, low), ored))
     shifted = code.sub(code.or_(code.read(text, start, lanes), ored), low)
-    return code.bitcast(code.icmp_unsigned("<=", shifted, width), code.word)
+    # The optimizer might move later work on the mask back into vectors, and build those one bit at a time.
+    return code.opaque(code.bitcast(code.icmp_unsigned("<=", shifted, width), code.word))
 
 
-@operation(int, AnySpan, int)
-def least_of_32(code: Emitter, span: Any, start: Any) -> Any:
-    """The smallest of 32 unsigned 32-bit numbers."""
-    lanes = code.read(span, start, code.vector(code.half, 32))
-    return code.zext(code.named("llvm.vector.reduce.umin.v32i32", code.half, lanes), code.word)
+def _least_of(count: int) -> Callable[..., Any]:
+    """An operation that finds the smallest of so many unsigned 32-bit numbers."""
+
+    def emit(code: Emitter, span: Any, start: Any) -> Any:
+        lanes = code.read(span, start, code.vector(code.half, count))
+        return code.zext(code.named(f"llvm.vector.reduce.umin.v{count}i32", code.half, lanes), code.word)
+
+    return operation(int, U32, int)(emit)
+
+
+least_of_16, least_of_32 = _least_of(16), _least_of(32)
 
 
 @operation(int, Bytes, int, AnySpan, int)
@@ -132,21 +188,17 @@ def narrow_32(code: Emitter, target: Any, to: Any, source: Any, start: Any) -> A
     return code.zext(code.cttz(wide, code.false), code.word)
 
 
-@operation(int, AnySpan, int)
-def load_acquire(code: Emitter, words: Any, index: Any) -> Any:
-    """Read a word, and with it everything that another thread wrote before its `store_release`."""
-    return code.load_atomic(code.pointer(words, index, code.word), "acquire", 8)
+@operation(int, U32, int)
+def load_acquire(code: Emitter, numbers: Any, index: Any) -> Any:
+    """Read a number, and with it everything that another thread wrote before its `claim`."""
+    return code.zext(code.load_atomic(code.pointer(numbers, index, code.half), "acquire", 4), code.word)
 
 
-@operation(NOTHING, AnySpan, int, int)
-def store_release(code: Emitter, words: Any, index: Any, word: Any) -> None:
-    code.store_atomic(word, code.pointer(words, index, code.word), "release", 8)
-
-
-@operation(bool, AnySpan, int, int)
-def claim(code: Emitter, words: Any, index: Any, word: Any) -> Any:
-    """Replace a zero by `word`. Of several threads that try, one succeeds."""
-    return code.extract_value(code.cmpxchg(code.pointer(words, index, code.word), code.word(0), word, "acquire"), 1)
+@operation(bool, U32, int, int)
+def claim(code: Emitter, numbers: Any, index: Any, number: Any) -> Any:
+    """Replace a zero by `number`. Of several threads that try, one succeeds."""
+    pointer, number = code.pointer(numbers, index, code.half), code.trunc(number, code.half)
+    return code.extract_value(code.cmpxchg(pointer, code.half(0), number, "release", "monotonic"), 1)
 
 
 @operation(int, AnySpan, int, int)

@@ -25,6 +25,7 @@ from wordgrain.io.paths import PathLike
 from wordgrain.io.writing import json_bytes, write_bytes
 from wordgrain.jit.memory import I64, U32
 from wordgrain.subword.batch import Batch
+from wordgrain.subword.encode.cut_choices import for_normalized_tokens
 from wordgrain.subword.encode.engine import Engine
 from wordgrain.subword.encode.marks import may_have_marks, with_marks_covered
 from wordgrain.subword.encode.planning import Planner
@@ -33,6 +34,7 @@ from wordgrain.subword.encode.token_tables import tables_of
 from wordgrain.subword.formats import locating, storage
 from wordgrain.subword.kernels.spans import find_spans
 from wordgrain.subword.kernels.state import CLOSES, OPENS, WITH_SPANS, WITH_TEMPLATE
+from wordgrain.subword.model.added import AddedToken
 from wordgrain.subword.model.methods import Method, choose_method, methods_of
 from wordgrain.subword.model.vocabulary import Vocabulary
 from wordgrain.subword.text.pipeline import Pipeline
@@ -78,7 +80,7 @@ class Tokenizer:
         self._vocabulary = vocabulary
         self._method = method
         self._routes: dict[object, _Route] = {}
-        self._engines: dict[bool, Engine] = {}
+        self._engines: dict[object, Engine] = {}
         self._usual_route = self._route(False)
 
     @classmethod
@@ -269,12 +271,14 @@ class Tokenizer:
                 for token in vocabulary.added
                 if not token.special or (parsed if isinstance(parsed, bool) else token.content in parsed)
             ]
-            pipeline = vocabulary.pipeline
-            if pipeline.steps.normalizes and any(token.normalized for token in added):
-                pipeline = Pipeline(pipeline.steps)  # Such tokens are found in the whole normalized text.
+            pipeline, in_chunks = vocabulary.pipeline, tuple[AddedToken, ...]()
+            if pipeline.steps.normalizes and (normalized := tuple(token for token in added if token.normalized)):
+                pipeline = for_normalized_tokens(pipeline, normalized)
+                if pipeline.family is not None:
+                    in_chunks, added = normalized, [token for token in added if not token.normalized]
             planner = Planner(pipeline, added)
             needs_plan = (lambda _: True) if self.dropout else None if planner.is_trivial else planner.needs_parts
-            self._routes[parsed] = _Route(planner, self._engine(pipeline), needs_plan)
+            self._routes[parsed] = _Route(planner, self._engine(pipeline, in_chunks), needs_plan)
         return self._routes[parsed]
 
     def _parsed_tokens(self, parse_special: ParseSpecial) -> bool | frozenset[str]:
@@ -288,11 +292,10 @@ class Tokenizer:
             raise WordgrainError(f"{shown(min(others))} is no special token that this vocabulary finds in text")
         return parsed
 
-    def _engine(self, pipeline: Pipeline) -> Engine:
-        is_compiled = pipeline.family is not None
-        if is_compiled not in self._engines:
-            self._engines[is_compiled] = make_engine(self._vocabulary, pipeline, self._method)
-        return self._engines[is_compiled]
+    def _engine(self, pipeline: Pipeline, in_chunks: tuple[AddedToken, ...] = ()) -> Engine:
+        if (key := (pipeline.family is not None, in_chunks)) not in self._engines:
+            self._engines[key] = make_engine(self._vocabulary, pipeline, self._method, in_chunks)
+        return self._engines[key]
 
     def encode_batch(
         self,

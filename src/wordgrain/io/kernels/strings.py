@@ -19,8 +19,8 @@ UTF8, LATIN1, UCS2, UCS4 = 0, 1, 2, 4
 NOT_A_STRING = -1
 
 bytes_at = span_at(Bytes)
-_u16_at = span_at(U16)
-_u32_at = span_at(U32)
+u16_at = span_at(U16)
+u32_at = span_at(U32)
 
 # Python before 3.14 offers a string's characters only through C macros, so its layout is measured here. After
 # the object's header come its length, its hash and a word of flags: the bytes per character, then two single bits.
@@ -65,7 +65,7 @@ def character_at(address: int, length: int, storage: int, index: int) -> int:
     """One code point of a Python string. Such a string has the storage UTF8 only if it is ASCII."""
     if storage <= LATIN1:
         return bytes_at(address, length)[index]
-    return _u16_at(address, length)[index] if storage == UCS2 else _u32_at(address, length)[index]
+    return u16_at(address, length)[index] if storage == UCS2 else u32_at(address, length)[index]
 
 
 def _transcoder(units_at: Callable[..., Any]) -> Callable[[Bytes, int, int, int], int]:
@@ -92,7 +92,7 @@ def _transcoder(units_at: Callable[..., Any]) -> Callable[[Bytes, int, int, int]
     return transcode
 
 
-_from_latin1, _from_ucs2, _from_ucs4 = map(_transcoder, (bytes_at, _u16_at, _u32_at))
+_from_latin1, _from_ucs2, _from_ucs4 = map(_transcoder, (bytes_at, u16_at, u32_at))
 
 
 @inline

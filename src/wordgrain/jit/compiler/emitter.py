@@ -67,6 +67,14 @@ class Emitter:
         """The address of a C variable."""
         return self.module.globals.get(name) or ir.GlobalVariable(self.module, self.byte, name)
 
+    def opaque(self, word: Any) -> Any:
+        """The same word, but the optimizer cannot tell that."""
+        return self.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [word], False)
+
+    def constant(self, name: str, data: bytes) -> Any:
+        """The address of a table that is part of the machine code."""
+        return self.module.globals.get(name) or cgutils.global_constant(self.module, name, cgutils.make_bytearray(data))
+
     def splat(self, value: Any, kind: Any) -> Any:
         first = self.insert_element(kind(ir.Undefined), value, self.half(0))
         return self.shuffle_vector(first, first, ir.VectorType(self.half, kind.count)(None))

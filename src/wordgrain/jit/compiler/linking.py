@@ -9,6 +9,8 @@ from wordgrain.jit.compiler.functions import Assembly, compiled_entry
 from wordgrain.jit.compiler.wrapper import wrapper_module
 from wordgrain.jit.target import WRAPPER_NAME, Processor
 
+llvm.initialize_native_asmparser()  # `Emitter.opaque` is a piece of assembly, though an empty one.
+
 
 def _with_callees(library: Any) -> list[Any]:
     """A library of Numba's own, such as that of `min`, has its callees linked in already."""

@@ -26,27 +26,26 @@ _SMALL_JOB = 2000
 _SMALLEST_SHARE, _LARGEST_SHARE = 100_000, 500_000
 
 
+def make_encoder(pipeline: Pipeline, segmenter: state.Segmenter) -> state.Encoder:
+    """One with no template and no added tokens."""
+    family = pipeline.family or Family(state.GIVEN, cuts_at=state.NO_PLACE)
+    splitter, normalizer = make_splitter(family, has_stand_ins=not segmenter.dropout), make_normalizer(family)
+    return state.Encoder(splitter=splitter, normalizer=normalizer, segmenter=segmenter, added=state.AddedTokens())
+
+
 class Engine:
     """Threads may share an engine: each call borrows a workspace, and the cache needs no lock."""
 
     def __init__(
         self,
         pipeline: Pipeline,
-        segmenter: state.Segmenter,
-        template: tuple[tuple[int, ...], tuple[int, ...]] = ((), ()),
+        encoder: state.Encoder,
         size: int = 0,
         first_entries: Callable[[Engine], Contents] | None = None,
     ) -> None:
         """`size` is that of the vocabulary. `first_entries` gives the `entries_for` that a full cache starts with."""
         self._pipeline, self._size, self._first_entries = pipeline, size, first_entries
-        family = pipeline.family or Family(state.GPT2)
-        self._encoder = state.Encoder(
-            splitter=make_splitter(family),
-            normalizer=make_normalizer(family),
-            segmenter=segmenter,
-            template_start=np.array(template[0], np.uint32),
-            template_end=np.array(template[1], np.uint32),
-        )
+        self._encoder = encoder
         self._idle: list[Workspace] = []
         self._cache = chunk_cache.new_cache(chunk_cache.FIRST_SIZE)
         self.is_warm = self._has_run = False
@@ -68,11 +67,13 @@ class Engine:
 
     def entries_for(self, chunks: list[str]) -> Contents:
         """What a cache of the full size holds after these chunks. The first get the best places."""
-        workspace = Workspace(self._encoder, self._pipeline.steps)
+        # Each chunk is a text here, but should be taken as if it stood in the middle of one.
+        splitter = state.Splitter(**self._encoder.splitter.fields() | {"anchored": False})
+        workspace = Workspace(state.Encoder(**self._encoder.fields() | {"splitter": splitter}), self._pipeline.steps)
         workspace.work.cache = chunk_cache.new_cache(chunk_cache.FULL_SIZE)
         _assign(workspace, describe(chunks, state.OPENS), tracking=False, seed=0, document=0)
         while workspace.run() != state.DONE:
-            workspace.work.update(part=workspace.work.part + 1, position=0)
+            workspace.work.chunk += 1
         return chunk_cache.entries_of(workspace.work.cache)
 
     def _borrow(self) -> Workspace:
@@ -145,15 +146,12 @@ def _assign(workspace: Workspace, parts: I64, tracking: bool, seed: int, documen
     workspace.work.update(
         parts=parts,
         part_count=len(parts),
-        part=0,
-        position=0,
+        part=state.NOT_STARTED,
         starts=starts,
         out=np.empty(tokens + 3 * OUTPUT_RESERVE, np.uint32),
-        count=0,
         tracking=tracking,
-        seed=seed,
-        document=document,
     )
+    workspace.work.window.update(seed=seed, document=document)
     return starts
 
 

@@ -5,15 +5,15 @@ import functools
 import numpy as np
 
 from wordgrain.errors import WordgrainError
-from wordgrain.io.packed import Packed
-from wordgrain.jit.memory import I64, aligned_zeros
+from wordgrain.io.packed import SPARE_BYTES, Packed
+from wordgrain.jit.memory import I64
 from wordgrain.subword.encode.workspace import new_work
 from wordgrain.subword.kernels import merging, rules
 from wordgrain.subword.kernels.state import MISSING, Lexicon, MergeTable, Segmenter
 from wordgrain.subword.model.vocabulary import MAX_MERGES, MergeRules, Vocabulary
 
-_RULES_PER_BUCKET = 2.5
-_LOAD = 0.9
+# A real vocabulary needs a few slots for each rule.
+_MOST_SLOTS = 1 << 27
 # With fewer rules than this for each token, there are too few spare ones to be worth finding.
 _SPARE_RULES = 1.2
 
@@ -41,52 +41,59 @@ class Merging:
         return MergeRules(left, right, tokens[keys], ranks[tokens[keys]])
 
     @functools.cached_property
-    def without_dropout(self) -> tuple[MergeTable, I64]:
-        """A smaller table, and the tokens that merging their own text may fail to reach.
+    def _last_rights(self) -> I64:
+        """By token: the right-hand token of the last merge, if merging its own text makes it; or else MISSING."""
+        tokens, (text, bounds) = np.flatnonzero(self._usable), (self._spelled.text, self._spelled.bounds)
+        # This table is used once, so it is better quick to build than small.
+        segmenter = Segmenter(lexicon=self._lexicon, merges=_pack_rules(self.rules, len(self._usable), is_tight=False))
+        found, rights = np.empty(len(tokens), np.int32), np.full(len(self._usable), MISSING)
+        work = new_work(int(self._spelled.lengths.max()))
+        merging.find_last_merges(segmenter, work, text, bounds[tokens], bounds[tokens + 1], found)
+        rights[tokens] = found
+        return rights
+
+    @property
+    def unreached(self) -> I64:
+        """The tokens that merging their own text may fail to reach."""
+        if self._has_markers:
+            return np.flatnonzero(self._usable)
+        return np.flatnonzero(self._usable & (self._last_rights == MISSING) & (self._spelled.lengths > 1))
+
+    @property
+    def plain_rules(self) -> MergeRules:
+        """The rules without those that can apply only after another was skipped.
 
         Wherever a token comes about, no merge crossed its ends, so it came about just as it does alone.
         Of all the rules that make it, only the last one of that history is ever applied.
         """
-        whole_table, tokens = self.with_dropout(), np.flatnonzero(self._usable)
-        if self._has_markers or len(self.rules.rank) < _SPARE_RULES * len(tokens):
-            return whole_table, tokens
-        lengths = self._spelled.lengths
-        tried = tokens[lengths[tokens] < merging.ROW_LIMIT]
-        found = np.empty(len(tried), np.int32)
-        segmenter = Segmenter(lexicon=self._lexicon, merges=whole_table)
-        text, bounds = self._spelled.text, self._spelled.bounds
-        merging.find_last_merges(segmenter, new_work(), text, bounds[tried], bounds[tried + 1], found)
-        rights = np.full(len(lengths), MISSING)
-        rights[tried] = found
-        is_used = (rights[self.rules.merged] == self.rules.right) | (lengths[self.rules.merged] >= merging.ROW_LIMIT)
-        return _hash_rules(_selected(self.rules, is_used)), tokens[(rights[tokens] == MISSING) & (lengths[tokens] > 1)]
+        if self._has_markers or len(self.rules.rank) < _SPARE_RULES * self._usable.sum():
+            return self.rules
+        return _selected(self.rules, self._last_rights[self.rules.merged] == self.rules.right)
+
+    def without_dropout(self) -> MergeTable:
+        return _pack_rules(self.plain_rules, len(self._usable))
 
     def with_dropout(self) -> MergeTable:
-        return _hash_rules(self.rules)
+        return _pack_rules(self.rules, len(self._usable))
 
 
 def _selected(merges: MergeRules, kept: np.ndarray) -> MergeRules:
     return MergeRules(*(column[kept] for column in merges))
 
 
-def _hash_rules(merges: MergeRules) -> MergeTable:
-    """Build the perfect hash of the rules, which must come in order of rank."""
-    count = len(merges.rank)
-    table = MergeTable(buckets=aligned_zeros(int(count / _RULES_PER_BUCKET) + 1, np.uint32))
-    numbers = merges.merged
-    if not np.array_equal(np.sign(np.diff(merges.rank)), np.sign(np.diff(merges.merged))):
-        numbers, table.results = np.arange(count), merges.merged.astype(np.int32)
-        if (np.diff(merges.rank) == 0).any():
-            table.tied_ranks = np.r_[merges.rank, rules.NO_RULE].astype(np.int32)
-    words = (merges.left << rules.TOKEN_BITS | merges.right) << rules.RULE_BITS | numbers
-    buckets = np.empty(count, np.int64)
-    rules.assign_buckets(table, words, buckets)
-    sizes = np.minimum(np.bincount(buckets, minlength=1), 255)[buckets]
-    order = np.sort(-sizes << 48 | buckets << 24 | np.arange(count)) & 0xFFFFFF
-    size = int(count / _LOAD) + 16
-    while True:
-        table.slots = aligned_zeros(size, np.int64)
-        table.slots[:] = rules.FREE_SLOT
-        if rules.place_rules(table, words[order], buckets[order]):
-            return table
-        size *= 2
+def _pack_rules(merges: MergeRules, vocabulary_size: int, *, is_tight: bool = True) -> MergeTable:
+    """The rules must come in order of rank. Of two rules for one pair, the later wins."""
+    steps = np.sign(np.diff(merges.rank, prepend=-1))
+    ranks_are_tokens = np.array_equal(steps, np.sign(np.diff(merges.merged, prepend=-1)))
+    ranks = merges.merged if ranks_are_tokens else np.cumsum(steps)
+    emptiness = vocabulary_size - np.bincount(merges.left, minlength=1)[merges.left]
+    order = np.argsort((emptiness << rules.TOKEN_BITS | merges.left) << rules.TOKEN_BITS | merges.right, kind="stable")
+    lefts, rights = merges.left[order], merges.right[order]
+    bases = np.full(vocabulary_size + 1, rules.FIRST_BASE, np.uint32)
+    taken = np.zeros((_MOST_SLOTS + vocabulary_size) // 8 + 2 * SPARE_BYTES, np.uint8)
+    if not rules.place_rows(lefts, rights, taken, _MOST_SLOTS, is_tight, bases):
+        raise WordgrainError(f"the merge rules do not fit into the limit of {_MOST_SLOTS:,} slots; use another method")
+    slots = np.full(int(bases.max()) + vocabulary_size, rules.FREE_SLOT, np.int64)
+    words = (lefts << rules.RANK_BITS | ranks[order]) << rules.TOKEN_BITS | merges.merged[order]
+    slots[bases[lefts + 1] + rights] = words
+    return MergeTable(bases=bases, slots=slots, ranks_are_tokens=ranks_are_tokens)

@@ -13,7 +13,6 @@ from wordgrain.subword.kernels import driver
 from wordgrain.subword.kernels.state import (
     CLOSES,
     CONTINUES,
-    IS_PRETOKEN,
     OPENS,
     PART_ADDRESS,
     PART_FLAGS,
@@ -70,15 +69,13 @@ class Planner:
         self._steps = pipeline.steps
         self._is_general = pipeline.family is None
         self._raw = Finder([token for token in added if not token.normalized])
-        self._normalized = Finder(
-            [token for token in added if token.normalized], lambda text: self._steps.normalize(Traced(text)).text
-        )
+        self._normalized = Finder([token for token in added if token.normalized], self._steps.normalize_string)
         self._any = Finder(added)
         # Whether every text is one part, with no need to look at it.
         self.is_trivial = not (self._is_general or added)
 
     def needs_parts(self, text: str) -> bool:
-        return self._is_general or self._any.search(text) is not None
+        return self._is_general or self._any.occurs_in(text)
 
     def plan(self, texts: list[str] | Packed, flags: int, tracking: bool) -> Plan:
         whole = Plan(texts, describe(texts, OPENS | CLOSES | flags), np.arange(len(texts) + 1))
@@ -131,6 +128,6 @@ class Planner:
             if token is not None:
                 yield stretch, token + 1 << TOKEN_SHIFT
             elif self._is_general:
-                yield from ((pretoken, IS_PRETOKEN) for pretoken in self._steps.pretokenize(stretch, opens))
+                yield from ((pretoken, 0) for pretoken in self._steps.pretokenize(stretch, opens))
             else:
                 yield stretch, 0 if opens else CONTINUES

@@ -10,6 +10,7 @@ from wordgrain.cache import Contents
 from wordgrain.io.packed import Packed
 from wordgrain.jit.memory import I64, U32, aligned_copy
 from wordgrain.subword.encode.merge_tables import Merging
+from wordgrain.subword.encode.symbol_tables import byte_symbols, character_symbols
 from wordgrain.subword.kernels import trie
 from wordgrain.subword.kernels.state import MISSING, Lexicon, MergeTable
 from wordgrain.subword.model.vocabulary import Vocabulary
@@ -49,7 +50,7 @@ class Tables:
 
     @functools.cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon(**self.kept("lexicon", self._lexicon_fields))
+        return Lexicon(**_on_huge_pages(self.kept("lexicon", self._lexicon_fields)))
 
     def _lexicon_fields(self) -> Contents:
         vocabulary = self._vocabulary
@@ -133,20 +134,36 @@ class Tables:
     @functools.cached_property
     def plain_merges(self) -> MergeTable:
         """Only the rules that can apply when none is skipped."""
-        return MergeTable(**self.kept("merges", lambda: self.merging.without_dropout[0].fields()))
+        return MergeTable(**_on_huge_pages(self.kept("merges", lambda: self.merging.without_dropout().fields())))
+
+    @functools.cached_property
+    def symbols(self) -> Contents:
+        """The fields of a segmenter that `kernels.staging` reads. A vocabulary with markers has none."""
+        if self._vocabulary.continuation or self._vocabulary.end_marker:
+            return {}
+        if self.alphabet is Alphabet.BYTES:
+            return self.kept(
+                "symbols", lambda: byte_symbols(self.spelled, self.lexicon.plain_bytes, self.merging.plain_rules)
+            )
+        return self.kept("symbols", lambda: character_symbols(self._vocabulary, self.usable, self.alphabet))
 
     @functools.cached_property
     def unreached(self) -> Lexicon | None:
         """For exact lookups: the tokens that merging their own text may fail to reach, if there are any."""
 
         def build() -> Contents:
-            if not len(tokens := self.merging.without_dropout[1]):
+            if not len(tokens := self.merging.unreached):
                 return {}
             nodes, roots = _build_trie(self._trie_keys(tokens))
             return {"trie": nodes, "first_root": roots[_FIRST]}
 
         fields = self.kept("unreached", build)
         return Lexicon(**fields) if fields else None
+
+
+def _on_huge_pages(fields: Contents) -> Contents:
+    """Tables that are read at random are slower where they are mapped from a file."""
+    return {name: aligned_copy(value) if isinstance(value, np.ndarray) else value for name, value in fields.items()}
 
 
 def byte_lexicon(tokens: Packed, kept: I64 | None = None) -> Lexicon:

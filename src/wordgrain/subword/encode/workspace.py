@@ -5,33 +5,51 @@ from typing import Any
 
 import numpy as np
 
-from wordgrain.jit.memory import U32, aligned_zeros
-from wordgrain.subword.kernels import driver, state
-from wordgrain.subword.kernels.merging import LANE
-from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE
+from wordgrain.jit.memory import U32, Struct, aligned_zeros, element_type
+from wordgrain.subword.kernels import cache, driver, rows, staging, state
+from wordgrain.subword.kernels.lookahead import RECENT_MISSES
+from wordgrain.subword.kernels.merging import SHORT_QUEUE
 from wordgrain.subword.text.pipeline import Steps, Traced
 
 _USUAL_ROOM = 4096
-_USUAL_TEXT = 1 << 20
+_USUAL_TEXT = 2 * state.WINDOW_ROOM
 # Unicode's White_Space. Python's own class has four separators more.
 _WHITESPACE = re.compile(r"[^\S\x1c-\x1f]")
 
 
+def _allocate(struct: Struct, **sizes: int) -> None:
+    """Give a struct's arrays these sizes. The pages that a kernel never touches cost nothing."""
+    struct.update(**{name: np.empty(size, element_type(struct.layout[name][1])) for name, size in sizes.items()})
+
+
 def _make_room(work: state.Work, room: int) -> None:
-    """Allocate scratch for chunks of up to `room` bytes. The pages that a method never touches cost nothing."""
-    size = room + state.MARGIN
-    work.update(room=room, supplied_at=0, normal=np.empty(size, np.uint8), ranks=np.empty(size, np.uint32))
-    work.update(origins=np.empty(2 * size, np.int32), heap=np.empty(3 * size, np.int64))
-    work.update(**{name: np.empty(size, np.int32) for name in ("tokens", "ends", "before", "after", "merged")})
-    work.update(best=np.empty(size), second_best=np.empty(size))
+    """Allocate scratch for chunks of up to `room` bytes."""
+    size, work.room = room + state.MARGIN, room
+    arrays = "normal", "tokens", "ends", "before", "after", "merged", "ranks", "best", "second_best"
+    _allocate(work, origins=2 * size, heap=3 * size, **dict.fromkeys(arrays, size))
 
 
-def new_work() -> state.Work:
-    chunks = state.BLOCK + state.BLOCK_SLACK
-    work = state.Work(keys=np.empty(3 * chunks, np.int64), short_queue=aligned_zeros(LANE, np.uint32))
-    work.update(**{name: np.empty(chunks, np.int64) for name in ("cuts", "strays", "rows", "row_chunks")})
-    _make_room(work, _USUAL_ROOM)
+def new_work(room: int = _USUAL_ROOM) -> state.Work:
+    """Enough to segment pretokens with."""
+    work = state.Work(short_queue=aligned_zeros(SHORT_QUEUE, np.uint32))
+    _make_room(work, room)
     return work
+
+
+def _new_window() -> state.Window:
+    window = state.Window(padding=np.frombuffer(cache.PADDING, np.int64), seen=np.zeros(RECENT_MISSES, np.uint32))
+    _allocate(window, text=_USUAL_TEXT, shadow=_USUAL_TEXT, keys=2 * state.WINDOW_ROOM)
+    _allocate(window, part_ends=state.WINDOW_PARTS, has_prefix=state.WINDOW_PARTS)
+    _allocate(window, **dict.fromkeys(("cuts", "places", "sizes", "strays", "fates", "seeds"), state.WINDOW_ROOM))
+    return window
+
+
+def _new_rows() -> state.Rows:
+    lanes, most = rows.LANES + state.MARGIN, rows.LANES // rows.NARROWEST
+    made = state.Rows(ranks=aligned_zeros(lanes, np.uint32), tokens=aligned_zeros(lanes, np.int32))
+    _allocate(made, before=lanes, after=lanes, active=most, least=most, pending=rows.PENDING_SIZE * most)
+    _allocate(made, chosen=state.WINDOW_ROOM, stretches=2 * state.WINDOW_ROOM, staged=staging.STAGED)
+    return made
 
 
 class Workspace:
@@ -39,41 +57,41 @@ class Workspace:
         self._encoder = encoder
         self._steps = steps
         self.work = new_work()
+        self.work.update(window=_new_window(), rows=_new_rows())
         self.cache: state.Cache | None = None
         self._for_one_text: dict[str, Any] = {
             "parts": np.empty(state.PART_SIZE, np.int64),
             "part_count": 1,
             "starts": np.empty(1, np.int64),
-            "out": np.empty(8 * state.SMALL_TEXT + 2 * OUTPUT_RESERVE, np.uint32),
+            "out": np.empty(16 * state.SMALL_TEXT, np.uint32),
             "tracking": False,
-            "seed": 0,
         }
-        self.work.text = np.empty(_USUAL_TEXT, np.uint8)
         self.rest()
 
     def use(self, cache: state.Cache) -> None:
         self.cache = cache
-        self.work.update(cache=cache, refused=0)
+        self.work.update(cache=cache, refused=0, slab=0, slab_end=0)
 
     def rest(self) -> None:
         """Let go of a batch's arrays and of oversized buffers, and stand ready for one small text."""
         self.work.update(**self._for_one_text)
         if self.work.room > _USUAL_ROOM:
             _make_room(self.work, _USUAL_ROOM)
-        if len(self.work.text) > _USUAL_TEXT:
-            self.work.text = np.empty(_USUAL_TEXT, np.uint8)
+        if len(self.work.window.text) > _USUAL_TEXT:
+            _allocate(self.work.window, text=_USUAL_TEXT, shadow=_USUAL_TEXT)
 
     def run(self) -> int:
         """Encode the parts in `work`, and return DONE or the fault that stopped them."""
-        work = self.work
+        work, window = self.work, self.work.window
         while True:
             status = driver.encode.raw(self._encoder.address, work.address, 0, 0, 0)
             if status == state.NEEDS_OUTPUT:
                 work.out = grown(work.out, work.count, work.needed)
-            elif status == state.NEEDS_SCRATCH and work.position == 0:
-                work.text = np.empty(work.needed, np.uint8)
+            elif status == state.NEEDS_TEXT:
+                window.text = grown(window.text, window.end, work.needed)
+                window.shadow = grown(window.shadow, window.end, work.needed)
             elif status == state.NEEDS_SCRATCH:
-                _make_room(self.work, 2 * max(work.needed, work.chunk_end - work.position))
+                _make_room(self.work, 2 * max(work.needed, len(self._next_chunk())))
             elif status == state.NEEDS_NORMALIZING:
                 self._supply_normalized()
             elif status == state.NEEDS_RECORD:
@@ -83,9 +101,13 @@ class Workspace:
             else:
                 return min(status, state.DONE)
 
+    def _next_chunk(self) -> np.ndarray:
+        window = self.work.window
+        return window.text[window.cuts[self.work.chunk] : window.cuts[self.work.chunk + 1]]
+
     def _supply_normalized(self) -> None:
         work, splitter = self.work, self._encoder.splitter
-        chunk = work.text[work.position : work.chunk_end].tobytes().decode()
+        chunk = self._next_chunk().tobytes().decode()
         text, origins = self._steps.normalize(Traced.original(chunk, work.tracking))
         if splitter.kind == state.WORDS:
             text = " " + (_WHITESPACE.sub(" ", text) if splitter.any_whitespace else text)
@@ -96,7 +118,7 @@ class Workspace:
         work.normal[: len(normal)] = normal
         if origins is not None:
             work.origins[: 2 * len(normal)] = origins[np.cumsum(normal & 0xC0 != 0x80) - 1].ravel()
-        work.update(supplied_at=work.position, supplied=len(normal))
+        work.update(is_supplied=True, supplied=len(normal))
 
     def take_output(self) -> tuple[U32, int]:
         """The buffer, and how much of it is used."""

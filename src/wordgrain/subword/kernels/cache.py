@@ -1,149 +1,189 @@
 """A table of fixed size from chunks to their output, which all threads share without a lock.
 
-An entry is four words, half a cache line:
+Entries lie end to end in order of arrival, so the common ones share few pages. Most take half a cache line:
 
-    0   the chunk's first eight bytes; or its hash, if it is longer than SHORT
-    1   its next seven bytes, under a byte with its length and its flags; or LONG and the length
-    2   the output: up to four ids, under a byte with their number;
-    3   or SPILLED, with the output's place in the spill area. A long chunk's text is there too.
+    16 bytes    the key: the chunk, filled up with FF, which UTF-8 never has; or a long chunk's length and hash
+    1 byte      how many numbers the output has
+    3 bytes     for each of them
+    the rest    a long chunk's text
 
-Entries are never changed or removed. A writer claims word 1, fills in the rest and publishes word 1 last,
-so a reader that sees its key sees the whole entry. When the table is full, Python starts a new one.
+The index is a hash table of 32-bit words. Each has an entry's *place*, which is where it starts, and in its other
+bits a tag from the key's hash. Entries are never changed or removed. A writer fills one in its own slab and claims a
+word of the index last, so a reader that sees the word sees the whole entry. When the table is full, Python starts anew.
 """
 
-from wordgrain.io.kernels.strings import bytes_at
-from wordgrain.jit.dialect import inline, kernel
-from wordgrain.jit.hashing import SALT, SPREAD, hash_bytes, same_bytes
+from wordgrain.jit.dialect import inline
+from wordgrain.jit.hashing import SALT, SPREAD, same_bytes
 from wordgrain.jit.machine import (
-    address_of,
     claim,
-    copy,
-    copy_16_bytes,
     copy_64_bytes,
+    count_ones,
     fetch_add,
     fold_product,
+    least_unsigned,
     load_acquire,
-    load_first_bytes,
     load_word,
-    pick,
     prefetch,
-    store_release,
+    signs_of_32,
+    store_half,
+    store_word,
+    trailing_zeros,
+    widen_5,
 )
-from wordgrain.jit.memory import I64, U32, Bytes
-from wordgrain.subword.kernels.state import Cache, Work
+from wordgrain.jit.memory import I64, U32, AnySpan, Bytes
+from wordgrain.subword.kernels.skips import LONGEST_KEYED, skips_in_key
+from wordgrain.subword.kernels.state import Cache, Segmenter, Work
 
-SHORT, LONGEST = 15, 255
-INLINE, SPILLED = 4, 127
-# Flags of a key. The same bytes give other output when they are tracked, or are a pretoken already.
-TRACKED, PRETOKEN, _LONG = 0x10 << 56, 0x20 << 56, 0x40 << 56
-ABSENT = -1
-_BUSY = -1
-_PROBES = 8
+SHORT, LONGEST = 16, 1024  # bytes of a chunk
+# For each length, what fills a key up. A long chunk gets a key of only FF, which no entry has.
+PADDING = b"".join(bytes(length).ljust(SHORT, b"\xff") for length in [*range(SHORT + 1), 0])
+# Other bytes that start no UTF-8 mark the keys of long chunks, and those of tracked ones, whose output has spans.
+_LONG, _TRACKED = 0xFE, 0xFD
 
-
-@inline
-def chunk_key(text: Bytes, start: int, length: int, flags: int) -> tuple[int, int]:
-    if length > SHORT:
-        return hash_bytes(text, start, start + min(length, LONGEST)), _LONG | flags | length
-    low, high = load_first_bytes(text, start, length)
-    return low, high | length << 56 | flags
-
-
-@inline
-def home_slot(entries: I64, low: int, high: int) -> int:
-    return fold_product(low ^ SALT, high ^ SPREAD) & len(entries) - 4
+ALIGNMENT, COUNT_AT, _NUMBERS_AT, _NUMBER_SIZE = 32, 16, 17, 3
+INLINE, MOST_NUMBERS, LARGEST_NUMBER = 5, 254, (1 << 24) - 1
+# The entry at this place stands for all that the cache lacks, and has this count.
+ABSENT, UNKNOWN_COUNT = 0, 255
+PLACE_MASK = (1 << 26) - ALIGNMENT
+_TAG_MASK = 0xFFFFFFFF ^ PLACE_MASK
+_AHEAD = 256
+_PROBES = 16  # the words in one cache line
+_SLAB, _LARGEST_ENTRY = 1 << 14, 2048  # The latter includes what is read and written past an entry's end.
 
 
 @inline
-def _holds_key(entries: I64, slot: int, low: int, high: int) -> bool:
-    return (load_acquire(entries, slot + 1) == high) & (entries[slot] == low)
+def is_cacheable(segmenter: Segmenter, length: int) -> bool:
+    return length <= (LONGEST_KEYED if segmenter.dropout else LONGEST)
 
 
 @inline
-def holds_inline(entries: I64, slot: int, low: int, high: int) -> bool:
-    return _holds_key(entries, slot, low, high) & (entries[slot + 3] >> 56 != SPILLED)
+def short_key(padding: I64, text: Bytes, start: int, length: int) -> tuple[int, int]:
+    at = 2 * least_unsigned(length, SHORT + 1)
+    return load_word(text, start) | padding[at], load_word(text, start + 8) | padding[at + 1]
 
 
 @inline
-def copy_inline(entries: I64, slot: int, out: U32, count: int) -> int:
-    """Write four ids whatever their number, and return that number."""
-    last = entries[slot + 3]
-    copy_16_bytes(out, count, entries, slot + 2)
-    out[count + 3] = last >> 32 & 0xFFFFFF
-    return last >> 56
+def hash_key(low: int, high: int) -> int:
+    return fold_product(low ^ SALT, high ^ SPREAD)
 
 
 @inline
-def _spilled_text(cache: Cache, at: int) -> Bytes:
-    return bytes_at(address_of(cache.spill, at), 4 * (len(cache.spill) - at))
+def _hash_long(text: Bytes, start: int, end: int) -> int:
+    """Sixteen bytes a step, of which the last two may overlap."""
+    code = hash_key(load_word(text, end - 16), load_word(text, end - 8))
+    for at in range(start, end - 16, 16):
+        code = hash_key(code + load_word(text, at), load_word(text, at + 8))
+    return code
 
 
 @inline
-def _probe(entries: I64, home: int, attempt: int) -> int:
-    """The other half of the home slot's cache line comes first."""
-    return home ^ 4 * attempt
+def chunk_key(segmenter: Segmenter, work: Work, chunk: int) -> tuple[int, int]:
+    window, tracking = work.window, work.tracking
+    start, length = window.cuts[chunk], window.cuts[chunk + 1] - window.cuts[chunk]
+    if length + tracking > SHORT:
+        return (2 * length + tracking) << 8 | _LONG, _hash_long(window.text, start, start + min(length, LONGEST))
+    low, high = short_key(window.padding, window.text, start - tracking, length + tracking)
+    if segmenter.dropout:
+        high ^= skips_in_key(window.seeds[chunk], length, segmenter.dropout)
+    return low & ~0xFF | _TRACKED if tracking else low, high
 
 
 @inline
-def find_entry(cache: Cache, low: int, high: int) -> int:
-    """The slot with this key, or ABSENT. Its spilled output is fetched meanwhile."""
-    entries = cache.entries
-    home = home_slot(entries, low, high)
+def has_key(entries: Bytes, place: int, low: int, high: int) -> bool:
+    return load_word(entries, place) ^ low | load_word(entries, place + 8) ^ high == 0
+
+
+@inline
+def _text_at(place: int, count: int) -> int:
+    return place + _NUMBERS_AT + _NUMBER_SIZE * count
+
+
+@inline
+def find_entry(cache: Cache, low: int, high: int, text: Bytes, start: int, end: int) -> int:
+    """The place of the entry for text[start:end], which has this key; or ABSENT."""
+    index, entries, code = cache.index, cache.entries, hash_key(low, high)
     for attempt in range(_PROBES):
-        slot = _probe(entries, home, attempt)
-        if _holds_key(entries, slot, low, high):
-            prefetch(cache.spill, pick(entries[slot + 3] >> 56 == SPILLED, entries[slot + 2], 0))
-            return slot
-        if entries[slot + 1] == 0:
+        word = load_acquire(index, code & len(index) - 1 ^ attempt)
+        place = word & PLACE_MASK
+        if word == 0:
             break
+        if (word ^ code >> 32) & _TAG_MASK == 0 and has_key(entries, place, low, high):
+            stored = _text_at(place, entries[place + COUNT_AT])
+            if low & 0xFF != _LONG or same_bytes(entries, stored, text, start, end - start):
+                return place
     return ABSENT
 
 
 @inline
-def recall(cache: Cache, slot: int, text: Bytes, start: int, end: int, out: U32, count: int) -> int:
-    """Write an entry's output at out[count], and return its length; or ABSENT if only the hashes agree."""
-    size = copy_inline(cache.entries, slot, out, count)
-    if size != SPILLED:
-        return size
-    at, size = cache.entries[slot + 2], cache.entries[slot + 3] & 0xFFFFFFFF
-    if end - start > SHORT and not same_bytes(_spilled_text(cache, at + size), 0, text, start, end - start):
-        return ABSENT
-    for done in range(0, size, 16):
-        copy_64_bytes(out, count + done, cache.spill, at + done)
-    return size
+def recall_first(entries: Bytes, place: int, out: U32, at: int) -> int:
+    """Write an entry's first INLINE numbers, whether it has so many or not. Return its count."""
+    widen_5(out, at, entries, place + COUNT_AT)
+    return entries[place + COUNT_AT]
 
 
 @inline
-def _spill(cache: Cache, text: Bytes, start: int, end: int, output: U32) -> int:
-    """Store the output and a long chunk's text. Return where, or ABSENT."""
-    text_size = end - start if end - start > SHORT else 0
-    size = len(output) + (text_size + 3) // 4
-    at = fetch_add(cache.spill_used, 0, size)
-    if at + size + 16 > len(cache.spill):
-        return ABSENT
-    copy(cache.spill, at, output, 0, len(output))
-    copy(_spilled_text(cache, at + len(output)), 0, text, start, text_size)
-    return at
+def recall_rest(entries: Bytes, place: int, out: U32, at: int, count: int) -> None:
+    """Write the numbers that follow those. Writing too many costs less than a loop whose end is mispredicted."""
+    for first in range(INLINE, count, 3 * INLINE):
+        for done in range(first, first + 3 * INLINE, INLINE):
+            widen_5(out, at + done, entries, place + COUNT_AT + _NUMBER_SIZE * done)
 
 
-@kernel
-def remember(work: Work, start: int, end: int, low: int, high: int, out: U32, size: int) -> int:
-    """Store out[:size] for a chunk of the text, and return its slot; or ABSENT if there is no room."""
-    cache, entries = work.cache, work.cache.entries
-    first, second = load_word(out, 0), load_word(out, 2) & (1 << 56) - 1 | size << 56
-    if size > INLINE or end - start > SHORT or (size == INLINE and out[3] >> 24):
-        first, second = _spill(cache, work.text, start, end, out[:size]), SPILLED << 56 | size
-        if first == ABSENT:
-            work.refused += 1
-            return ABSENT
-    home = home_slot(entries, low, high)
+@inline
+def _has_room(work: Work) -> bool:
+    """Take a new slab if the largest entry would not fit into this one."""
+    if work.slab + _LARGEST_ENTRY > work.slab_end:
+        cache = work.cache
+        start = fetch_add(cache.used, 0, _SLAB)
+        if start + _SLAB > len(cache.entries):
+            return False
+        work.slab, work.slab_end = start, start + _SLAB
+    return True
+
+
+@inline
+def _publish(index: U32, code: int, place: int) -> bool:
     for attempt in range(_PROBES):
-        slot = _probe(entries, home, attempt)
-        if entries[slot + 1] == 0 and claim(entries, slot + 1, _BUSY):
-            entries[slot], entries[slot + 2], entries[slot + 3] = low, first, second
-            store_release(entries, slot + 1, high)
-            return slot
-        if _holds_key(entries, slot, low, high):
-            return slot
+        slot = code & len(index) - 1 ^ attempt
+        if load_acquire(index, slot) == 0 and claim(index, slot, place | code >> 32 & _TAG_MASK):
+            return True
+    return False
+
+
+@inline
+def _store_numbers(entries: Bytes, place: int, output: AnySpan, size: int) -> int:
+    """Return how many of output[:size] are not MISSING. As in `recall_rest`, too many are written."""
+    count = 0
+    for first in range(0, size, 32):
+        kept = ~signs_of_32(output, first) & (1 << min(size - first, 32)) - 1
+        at, count = _text_at(place, count), count + count_ones(kept)
+        while kept:
+            for _ in range(INLINE):
+                store_half(entries, at, output[first + trailing_zeros(kept | 1 << 31)])
+                at, kept = at + _NUMBER_SIZE, kept & kept - 1
+    return count
+
+
+@inline
+def remember(work: Work, low: int, high: int, start: int, end: int, output: AnySpan, size: int) -> int:
+    """Store output[:size] for a chunk of the window, and return its place; or ABSENT if there is no room.
+
+    Any MISSING is left out. There may be MOST_NUMBERS others, and none may be above LARGEST_NUMBER.
+    """
+    if _has_room(work):
+        entries, text, place = work.cache.entries, work.window.text, work.slab
+        for ahead in range(
+            _AHEAD, 2 * _AHEAD, 64
+        ):  # Claiming a word waits for all earlier stores to find their memory.
+            prefetch(entries, place + ahead)
+        store_word(entries, place, low)
+        store_word(entries, place + 8, high)
+        count = entries[place + COUNT_AT] = _store_numbers(entries, place, output, size)
+        stored, length = _text_at(place, count), end - start if low & 0xFF == _LONG else 0
+        for done in range(0, length, 64):
+            copy_64_bytes(entries, stored + done, text, start + done)
+        if _publish(work.cache.index, hash_key(low, high), place):
+            work.slab = stored + length + ALIGNMENT - 1 & -ALIGNMENT
+            return place
     work.refused += 1
     return ABSENT

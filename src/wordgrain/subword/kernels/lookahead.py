@@ -1,131 +1,113 @@
-"""Looking a whole block of chunks up before any output is written, so that the waits for memory overlap.
+"""Working out a window's misses together and putting them into the cache, before any output is written.
 
-A *stray* is a chunk whose ids are not simply in its home slot. Under the method `merges`, the strays that
-the cache lacks are merged side by side and put into it; anything unusual is left for the driver to resolve.
+Each stray has a *fate*, and the strays that share one are listed and dealt with in one loop. Under `merges` a miss is
+staged, and then merged side by side with others of its width. A miss that needs Python, or that fails, is left for
+`writing` to resolve when its turn comes.
 """
 
 from wordgrain.jit.dialect import inline, kernel
-from wordgrain.jit.machine import prefetch
-from wordgrain.subword.kernels.cache import (
-    ABSENT,
-    LONGEST,
-    PRETOKEN,
-    TRACKED,
-    chunk_key,
-    find_entry,
-    holds_inline,
-    home_slot,
-    remember,
-)
-from wordgrain.subword.kernels.merging import ROW_LIMIT, SYMBOLS_AT_ONCE, add_symbols, merge_rows, next_row
-from wordgrain.subword.kernels.normalizing import normalize
-from wordgrain.subword.kernels.skips import LONGEST_KEYED, skips_in_key
-from wordgrain.subword.kernels.splitting import next_pretoken
-from wordgrain.subword.kernels.state import MERGES, MISSING, VERBATIM, Encoder, Work
+from wordgrain.jit.hashing import LOW_HALF
+from wordgrain.jit.machine import copy_64_bytes, leading_zeros, pick
+from wordgrain.jit.memory import U32, AnySpan
+from wordgrain.subword.kernels.cache import LONGEST, MOST_NUMBERS, hash_key, remember
+from wordgrain.subword.kernels.lookup import MISS, find_stray, list_equal, note_place
+from wordgrain.subword.kernels.resolving import resolve
+from wordgrain.subword.kernels.rows import LANES, NARROWEST, WIDTHS, merge_rows
+from wordgrain.subword.kernels.staging import UNUSUAL, stage
+from wordgrain.subword.kernels.state import DONE, MISSING, Encoder, Rows, Window, Work
+
+RECENT_MISSES = 4096
+# A miss gets one of the WIDTHS of a row as its fate, counted from zero, or one of these.
+_ALONE, _REPEAT = WIDTHS, WIDTHS + 1
 
 
 @inline
-def is_cacheable(encoder: Encoder, work: Work, start: int, end: int) -> bool:
-    is_anchored = encoder.splitter.anchored and end == work.end
-    return end - start <= (LONGEST_KEYED if encoder.segmenter.dropout else LONGEST) and not is_anchored
-
-
-@inline
-def _make_keys(work: Work, chunks: int, flags: int, dropout: float) -> None:
-    text, cuts, keys, entries = work.text, work.cuts, work.keys, work.cache.entries
-    for index in range(chunks):
-        low, high = chunk_key(text, cuts[index], cuts[index + 1] - cuts[index], flags)
-        if dropout:
-            high |= skips_in_key(work, cuts[index], cuts[index + 1] - cuts[index], dropout)
-        slot = home_slot(entries, low, high)
-        prefetch(entries, slot)
-        keys[3 * index], keys[3 * index + 1], keys[3 * index + 2] = low, high, slot
-
-
-@inline
-def _list_strays(work: Work, plain: int, chunks: int) -> int:
-    """Chunks from `plain` on are strays in any case."""
-    keys, entries, strays, count = work.keys, work.cache.entries, work.strays, 0
-    for index in range(plain):
-        strays[count] = index
-        count += not holds_inline(entries, keys[3 * index + 2], keys[3 * index], keys[3 * index + 1])
-    for index in range(plain, chunks):
-        strays[count + index - plain] = index
-    return count + chunks - plain
-
-
-@inline
-def _add_row(encoder: Encoder, work: Work, index: int, first: int) -> tuple[int, int]:
-    """Lay a chunk's pretokens out as one row. Return its last index and how many there are; or no pretokens."""
-    chunk = work.text[work.cuts[index] : work.cuts[index + 1]]
-    if encoder.normalizer.kind != VERBATIM:
-        size = normalize(encoder, work, chunk)
-        chunk = work.normal[: max(size, 0)]
-    at, end, pretokens = first, 0, 0
-    while end < len(chunk):
-        start, end = next_pretoken(encoder.splitter, chunk, end, False)
-        if start == end or at + end - start - first >= ROW_LIMIT:
-            return 0, 0
-        at = add_symbols(encoder.segmenter, work, chunk[start:end], at)
-        pretokens += 1
-    return at - 1, pretokens
+def _with_fate(work: Work, strays: int, fate: int, given: int) -> U32:
+    """List the strays that have a fate. `given` has a bit for each fate that any has."""
+    chosen = work.rows.chosen
+    return chosen[: list_equal(work.window.fates, strays, fate, chosen) if given >> fate & 1 else 0]
 
 
 @kernel
-def _merge_and_remember(encoder: Encoder, work: Work, rows: int) -> None:
-    merge_rows(encoder.segmenter.merges, work, work.rows[:rows])
-    tokens, after, ids, keys = work.tokens, work.after, work.out[work.count :], work.keys
-    for row in range(rows):
-        note = work.row_chunks[row]
-        index, at, last, pretokens = note >> 48, note >> 32 & 0xFFFF, note >> 16 & 0xFFFF, note & 0xFFFF
-        size = gaps = 0
-        while at < last:
-            ids[size] = tokens[at]
-            size += tokens[at] != MISSING
-            gaps += tokens[at] == MISSING
-            at = after[at]
-        if gaps == pretokens - 1:  # Any more would be dead ends.
-            start, end = work.cuts[index], work.cuts[index + 1]
-            keys[3 * index + 2] = remember(work, start, end, keys[3 * index], keys[3 * index + 1], ids, size)
+def _set_repeats_aside(window: Window, misses: U32) -> int:
+    """A repeat is a chunk that probably missed a moment ago. A mistake costs only time. Return the fates as bits."""
+    keys, seen, fates, given = window.keys, window.seen, window.fates, 0
+    for miss in range(len(misses)):
+        stray = misses[miss]
+        code = hash_key(keys[2 * stray], keys[2 * stray + 1])
+        slot, tag = code & RECENT_MISSES - 1, code >> 32 & LOW_HALF
+        fate = fates[stray] = pick(seen[slot] == tag, _REPEAT, _ALONE)
+        seen[slot], given = tag, given | 1 << fate
+    return given
 
 
 @kernel
-def _merge_ahead(encoder: Encoder, work: Work, strays: int) -> None:
-    rows, first = 0, 1
-    for stray in range(strays):
-        index = work.strays[stray]
-        if work.keys[3 * index + 2] != ABSENT or not is_cacheable(
-            encoder, work, work.cuts[index], work.cuts[index + 1]
-        ):
-            continue
-        last, pretokens = _add_row(encoder, work, index, first)
-        if pretokens:
-            work.rows[rows] = first << 32 | last
-            work.row_chunks[rows] = index << 48 | first << 32 | last << 16 | pretokens
-            rows, first = rows + 1, next_row(last)
-        if first > SYMBOLS_AT_ONCE:
-            _merge_and_remember(encoder, work, rows)
-            rows, first = 0, 1
-    if rows:
-        _merge_and_remember(encoder, work, rows)
+def _stage_all(encoder: Encoder, work: Work, strays: U32) -> int:
+    """Give each stray the narrowest rows that have more lanes than it has symbols. Return the fates as bits."""
+    window, stretches, at, given = work.window, work.rows.stretches, 0, 0
+    for index in range(len(strays)):
+        stray = strays[index]
+        size = stage(encoder, work, window.cuts[window.strays[stray]], window.cuts[window.strays[stray] + 1], at)
+        width = leading_zeros(NARROWEST - 1) - leading_zeros(size | NARROWEST - 1)
+        fate = window.fates[stray] = _ALONE if size == UNUSUAL else width
+        stretches[2 * stray], stretches[2 * stray + 1] = at, size
+        at, given = at + max(size, 0), given | 1 << fate
+    return given
 
 
 @kernel
-def look_up_block(encoder: Encoder, work: Work, chunks: int, is_pretoken: bool) -> int:
-    """Give each chunk its key and its slot, which may be ABSENT. List the strays, and return their number."""
-    segmenter, keys = encoder.segmenter, work.keys
-    flags = TRACKED * work.tracking | PRETOKEN * is_pretoken
-    if segmenter.dropout:  # Two copies, so that the usual one has no test in its loop.
-        _make_keys(work, chunks, flags, segmenter.dropout)
-    else:
-        _make_keys(work, chunks, flags, 0.0)
-    plain = chunks - (encoder.splitter.anchored and work.cuts[chunks] == work.end)
-    strays = _list_strays(work, 0 if work.tracking or segmenter.running_score else plain, chunks)
-    for stray in range(strays):
-        index = work.strays[stray]
-        keys[3 * index + 2] = find_entry(work.cache, keys[3 * index], keys[3 * index + 1])
-    # A chunk that Python has normalized is waiting in the buffer that normalizing others would overwrite.
-    is_plain = not (segmenter.dropout or work.tracking or is_pretoken or work.supplied_at == work.position)
-    if segmenter.algorithm == MERGES and is_plain:
-        _merge_ahead(encoder, work, strays)
-    return strays
+def _lay_out(rows: Rows, strays: U32, width: int) -> None:
+    tokens, staged, stretches = rows.tokens, rows.staged, rows.stretches
+    for index in range(len(strays)):
+        row, start, size = tokens[index * width :], stretches[2 * strays[index]], stretches[2 * strays[index] + 1]
+        row[0] = MISSING
+        for first in range(0, width, NARROWEST):
+            copy_64_bytes(row, first + 1, staged, start + first)
+        # A row is over half full, but for the narrowest. What is written past its end is overwritten by the next.
+        for first in range(size + 1, size + 1 + max(width // 2, NARROWEST), NARROWEST):
+            for lane in range(first, first + NARROWEST):
+                row[lane] = MISSING
+
+
+@inline
+def _remember_stray(work: Work, stray: int, output: AnySpan, size: int) -> None:
+    window = work.window
+    chunk, low, high = window.strays[stray], window.keys[2 * stray], window.keys[2 * stray + 1]
+    place = remember(work, low, high, window.cuts[chunk], window.cuts[chunk + 1], output, size)
+    note_place(work.cache, window, chunk, place)
+
+
+@kernel
+def _merge_and_remember(encoder: Encoder, work: Work, strays: U32, width: int) -> None:
+    _lay_out(work.rows, strays, width)
+    merge_rows(encoder.segmenter.merges, work.rows, len(strays), width)
+    for index in range(len(strays)):
+        _remember_stray(work, strays[index], work.rows.tokens[index * width :], width)
+
+
+@kernel
+def _resolve_and_remember(encoder: Encoder, work: Work, strays: U32) -> None:
+    """The free end of the output serves as scratch."""
+    window, first = work.window, work.count
+    for index in range(len(strays)):
+        start, end = window.cuts[window.strays[strays[index]]], window.cuts[window.strays[strays[index]] + 1]
+        is_done = end - start <= LONGEST and resolve(encoder, work, window.text[start:end], False) == DONE
+        if is_done and not work.fragile and work.count - first <= MOST_NUMBERS:
+            _remember_stray(work, strays[index], work.out[first:], work.count - first)
+        work.count = first
+
+
+@kernel
+def work_ahead(encoder: Encoder, work: Work, strays: int) -> None:
+    """For the methods under which a chunk's text alone decides its output."""
+    given = _set_repeats_aside(work.window, _with_fate(work, strays, MISS, 1 << MISS))
+    if len(encoder.segmenter.symbols) and not work.tracking:
+        given = given & 1 << _REPEAT | _stage_all(encoder, work, _with_fate(work, strays, _ALONE, given))
+    for fate in range(WIDTHS):
+        chosen, width = _with_fate(work, strays, fate, given), NARROWEST << fate
+        for first in range(0, len(chosen), LANES // width):
+            _merge_and_remember(encoder, work, chosen[first : min(first + LANES // width, len(chosen))], width)
+    _resolve_and_remember(encoder, work, _with_fate(work, strays, _ALONE, given))
+    chosen = _with_fate(work, strays, _REPEAT, given)
+    for index in range(len(chosen)):
+        find_stray(work.cache, work.window, chosen[index])

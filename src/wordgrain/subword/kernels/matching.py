@@ -12,7 +12,7 @@ from wordgrain.jit.hashing import LOW_HALF
 from wordgrain.jit.heap import pop, push
 from wordgrain.jit.machine import pick, single_precision
 from wordgrain.jit.memory import F64, I64, Bytes
-from wordgrain.subword.kernels.state import MISSING, Lexicon, Segmenter, Work
+from wordgrain.subword.kernels.state import BEST_PATH, MISSING, Lexicon, Segmenter, Work
 from wordgrain.subword.kernels.trie import longest_match, root_at, step, symbol_end, token_ending, token_of
 
 # SentencePiece moves its running score back to zero once it is this far away.
@@ -20,6 +20,14 @@ SCORE_RESET = 100_000.0
 _LANES = 16  # A loop of this fixed length becomes a few vector stores.
 # Below SCORE_RESET one addition errs by at most 2**-8. Two paths, under two running scores, make four sums.
 _ERROR_PER_SYMBOL = 4 * 2.0**-8
+# The same in double precision, for sums of up to ten billion.
+_DOUBLE_ERROR_PER_SYMBOL = 1e-5
+
+
+@inline
+def has_rounded_sums(segmenter: Segmenter) -> bool:
+    """Whether a tie may go by how scores are rounded. Where all tokens have one score, it is a power of two."""
+    return segmenter.algorithm == BEST_PATH and segmenter.score_cap > 1
 
 
 @inline
@@ -81,14 +89,18 @@ def longest_token(lexicon: Lexicon, work: Work, word: Bytes) -> int:
 
 
 @inline
+def _sum(so_far: float, score: float, is_running: bool) -> float:
+    return single_precision(so_far + score) if is_running else so_far + score
+
+
+@inline
 def _relax(best: F64, path: I64, second_best: F64, start: int, end: int, token: int, score: float) -> None:
     """Offer a last token for word[:end]. Starts come in rising order, so a tie keeps the longer token.
 
-    `second_best` is empty unless the score is a running one.
+    `second_best` is empty unless the word's true score starts from one that earlier chunks have left.
     """
     so_far = best[end]
     if len(second_best):
-        score = single_precision(score)
         second_best[end] = max(second_best[end], min(score, so_far))
     path[end] = pick(score > so_far, start << 32 | token + 1, path[end])
     best[end] = score if score > so_far else so_far
@@ -104,7 +116,7 @@ def _recentre(work: Work, start: int, frontier: int) -> None:
 
 
 @inline
-def _trace_back(segmenter: Segmenter, work: Work, word: Bytes) -> int:
+def _trace_back(work: Work, word: Bytes) -> int:
     path, tokens, ends = work.heap, work.tokens, work.ends
     count, end = 0, len(word)
     while end:
@@ -114,13 +126,16 @@ def _trace_back(segmenter: Segmenter, work: Work, word: Bytes) -> int:
     for index in range(count - 1, -1, -1):
         tokens[index], ends[index] = (path[end] & LOW_HALF) - 1, end
         end = path[end] >> 32
-    if segmenter.running_score:
-        work.score = work.best[len(word)]
-        error = _ERROR_PER_SYMBOL * count_characters(word, 0, len(word))
-        for index in range(count):
-            lead = work.best[ends[index]] - work.second_best[ends[index]]
-            work.fragile |= lead <= error or tokens[index] == MISSING
     return count
+
+
+@inline
+def _note_close_calls(work: Work, word: Bytes, count: int, is_running: bool) -> None:
+    """The result is fragile if another start of the score could change it, or if its tokens do not give its score."""
+    error = (_ERROR_PER_SYMBOL if is_running else _DOUBLE_ERROR_PER_SYMBOL) * count_characters(word, 0, len(word))
+    for index in range(count):
+        lead = work.best[work.ends[index]] - work.second_best[work.ends[index]]
+        work.fragile |= (lead <= error) | is_running & (work.tokens[index] == MISSING)
 
 
 @kernel
@@ -128,7 +143,9 @@ def best_path(segmenter: Segmenter, work: Work, word: Bytes) -> int:
     """Viterbi: likelihood; least tokens, with equal negative scores; and longest suffix, with zeros."""
     lexicon, scores, cap = segmenter.lexicon, segmenter.scores, segmenter.score_cap
     trie, best, path, marks_end = lexicon.trie, work.best, work.heap, lexicon.marks_end
-    second_best = work.second_best[: len(word) + 1 if segmenter.running_score else 0]
+    is_running = segmenter.running_score
+    minds_ties = is_running or (work.is_mid_word and has_rounded_sums(segmenter))
+    second_best = work.second_best[: len(word) + 1 if minds_ties else 0]
     for lane in range(0, len(word) + 1, _LANES):
         for at in range(lane, lane + _LANES):
             best[at] = -math.inf
@@ -137,7 +154,7 @@ def best_path(segmenter: Segmenter, work: Work, word: Bytes) -> int:
     best[0] = work.score
     start = frontier = 0
     while start < len(word):
-        if segmenter.running_score:
+        if is_running:
             _recentre(work, start, frontier)
         so_far, node, following = best[start], root_at(lexicon, start), symbol_end(lexicon, word, start)
         is_known = False
@@ -146,11 +163,18 @@ def best_path(segmenter: Segmenter, work: Work, word: Bytes) -> int:
             if node == 0:
                 break
             token = token_ending(lexicon, node, at + 1 == len(word)) if marks_end else token_of(node)
-            _relax(best, path, second_best, start, at + 1, token, so_far + scores[min(token + 1, cap)])
+            _relax(best, path, second_best, start, at + 1, token, _sum(so_far, scores[min(token + 1, cap)], is_running))
             is_known |= (token >= 0) & (at + 1 == following)
             frontier = max(frontier, at + 1)
         if not is_known:
-            _relax(best, path, second_best, start, following, MISSING, so_far + segmenter.unknown_score)
+            _relax(
+                best, path, second_best, start, following, MISSING, _sum(so_far, segmenter.unknown_score, is_running)
+            )
         start = following
         frontier = max(frontier, start)
-    return _trace_back(segmenter, work, word)
+    count = _trace_back(work, word)
+    if minds_ties:
+        _note_close_calls(work, word, count, is_running)
+    if is_running:
+        work.score = best[len(word)]
+    return count

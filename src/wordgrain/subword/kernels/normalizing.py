@@ -164,8 +164,8 @@ def _by_rules(encoder: Encoder, work: Work, chunk: Bytes) -> int:
     return size
 
 
-@kernel
-def copy_with_origins(work: Work, chunk: Bytes) -> int:
+@inline
+def _copy_with_origins(work: Work, chunk: Bytes) -> int:
     if _needs_scratch(work, len(chunk)):
         return NEEDS_SCRATCH
     at = index = 0
@@ -182,8 +182,9 @@ def normalize(encoder: Encoder, work: Work, chunk: Bytes) -> int:
     """Normalize a chunk into `work.normal`, and return its new length or a request."""
     kind = encoder.normalizer.kind
     if kind == VERBATIM:
-        return copy_with_origins(work, chunk)
-    if work.supplied_at == work.position:
+        return _copy_with_origins(work, chunk)
+    if work.is_supplied:
+        work.is_supplied = False
         return work.supplied
     if kind == BY_TABLE or kind == UNMARK:
         return _by_character(encoder.normalizer, work, chunk)

@@ -1,12 +1,14 @@
 """Working out a chunk that is not in the cache: normalize, split, segment, and deal with dead ends."""
 
-from wordgrain.io.kernels.utf8 import read_character
+from wordgrain.io.kernels.utf8 import SPACE, read_character
 from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import copy
 from wordgrain.jit.memory import Bytes
+from wordgrain.subword.kernels.added import ID_SHIFT, next_added, with_blanks
 from wordgrain.subword.kernels.matching import best_path, count_symbols, longest_prefix, longest_token
 from wordgrain.subword.kernels.merging import merge
-from wordgrain.subword.kernels.normalizing import copy_with_origins, normalize
+from wordgrain.subword.kernels.normalizing import normalize
+from wordgrain.subword.kernels.rejoining import continues_word
 from wordgrain.subword.kernels.splitting import next_pretoken
 from wordgrain.subword.kernels.state import (
     BEST_PATH,
@@ -22,14 +24,16 @@ from wordgrain.subword.kernels.state import (
     RECORD,
     VERBATIM,
     WHOLE_PRETOKEN,
+    WITHIN_WORDS,
+    WORDS,
     Encoder,
     Lexicon,
     Segmenter,
     Work,
 )
 
-# Output that any kernel may write without asking: a block of hits.
-OUTPUT_RESERVE = 4096
+# Output that any kernel may write without asking: an entry of the cache, and what a vector writes past its end.
+OUTPUT_RESERVE = 512
 
 
 @inline
@@ -51,6 +55,11 @@ def _write_piece(work: Work, token: int, start: int, end: int) -> None:
     """Append the token that covers normal[start:end]."""
     first, past = (work.origins[2 * start], work.origins[2 * end - 1]) if work.tracking else (0, 0)
     write_token(work, token, min(first, past - 1), max(past, first + 1))
+
+
+@inline
+def _share_next_origin(work: Work, at: int) -> None:
+    copy(work.origins, 2 * at, work.origins, 2 * at + 2, 2)
 
 
 @inline
@@ -140,21 +149,63 @@ def _write_pretoken(segmenter: Segmenter, work: Work, word: Bytes, offset: int) 
 
 
 @kernel
-def resolve(encoder: Encoder, work: Work, chunk: Bytes, is_pretoken: bool, ends_text: bool) -> int:
-    """Append a chunk's output. If the status is not DONE, the caller takes back what was written."""
-    if work.tracking or not (is_pretoken or encoder.normalizer.kind == VERBATIM):
-        size = copy_with_origins(work, chunk) if is_pretoken else normalize(encoder, work, chunk)
-        if size < 0:
-            return size
-        chunk = work.normal[:size]
-    end = 0
-    while end < len(chunk):
-        start, end = (0, len(chunk)) if is_pretoken else next_pretoken(encoder.splitter, chunk, end, ends_text)
+def _write_stretch(encoder: Encoder, work: Work, stretch: Bytes, offset: int, ends_text: bool) -> int:
+    """Append the pretokens of normalized text, which starts at `offset` in its chunk."""
+    splitter, end = encoder.splitter, 0
+    while end < len(stretch):
+        start, end = next_pretoken(splitter, stretch, end, ends_text)
+        if start == 0 and work.is_mid_word and splitter.kind == WORDS:  # The normalizer's space does not belong here.
+            start = 1
         if start == end:
             break
-        if work.tracking and encoder.splitter.any_whitespace:  # The "▁" was added, not written.
-            copy(work.origins, 2 * start, work.origins, 2 * start + 2, 2)
-        status = _write_pretoken(encoder.segmenter, work, chunk[start:end], start)
+        if work.tracking and splitter.any_whitespace:  # The "▁" was added, not written.
+            _share_next_origin(work, offset + start)
+        status = _write_pretoken(encoder.segmenter, work, stretch[start:end], offset + start)
         if status != DONE:
             return status
     return DONE
+
+
+@inline
+def _write_after_added(encoder: Encoder, work: Work, chunk: Bytes, start: int, end: int, ends_text: bool) -> int:
+    """Append chunk[start:end]. Under WORDS it needs a space before it, for which the token's last byte makes way."""
+    if start >= end:
+        return DONE
+    if start > 0 and encoder.splitter.kind == WORDS:
+        start -= 1
+        last, chunk[start] = chunk[start], SPACE
+        if work.tracking:
+            _share_next_origin(work, start)
+        status = _write_stretch(encoder, work, chunk[start:end], start, ends_text)
+        chunk[start] = last
+        return status
+    return _write_stretch(encoder, work, chunk[start:end], start, ends_text)
+
+
+@kernel
+def _write_with_added(encoder: Encoder, work: Work, chunk: Bytes, ends_text: bool) -> int:
+    done = searched = 0
+    while True:
+        entry, start, searched = next_added(encoder, chunk, searched)
+        if entry == MISSING:
+            return _write_after_added(encoder, work, chunk, done, len(chunk), ends_text)
+        start, end = with_blanks(encoder.splitter.classes, chunk, entry, start, searched, done)
+        status = _write_after_added(encoder, work, chunk, done, start, True)
+        if status != DONE or lacks_output(work, 0):
+            return status if status != DONE else NEEDS_OUTPUT
+        _write_piece(work, entry >> ID_SHIFT, start, end)
+        done = end
+
+
+@inline
+def resolve(encoder: Encoder, work: Work, chunk: Bytes, ends_text: bool) -> int:
+    """Append a chunk's output. If the status is not DONE, the caller takes back what was written."""
+    work.is_mid_word, work.fragile = work.window.cuts_at == WITHIN_WORDS and continues_word(chunk, 0), False
+    if work.tracking or encoder.normalizer.kind != VERBATIM:
+        size = normalize(encoder, work, chunk)
+        if size < 0:
+            return size
+        chunk = work.normal[:size]
+    if len(encoder.added.tokens):
+        return _write_with_added(encoder, work, chunk, ends_text)
+    return _write_stretch(encoder, work, chunk, 0, ends_text)

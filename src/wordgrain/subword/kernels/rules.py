@@ -1,101 +1,83 @@
-"""The table of merge rules.
+"""The table of merge rules, packed by row displacement.
 
-It is a perfect hash: a pair's bucket holds a shift that sends it to a slot of its own, so a lookup has no
-branch. Merging waits mostly for memory, so the table is small. A slot is one word, with the pair above the
-rule's number; and the bucket also holds a 16-bit filter that turns most pairs without a rule away.
+Each left token has a row with a column for each right token. The rows are nearly empty, so they are laid over each
+other, each from a *base* at which it hits no other's rule. The only slot that could hold a pair is then
+`base + right`, and finding it takes no hash and no branch. A slot is one word: the left token, which shows whose
+it is, then the rank, then the token that the rule makes.
 """
 
 from wordgrain.jit.dialect import entry, inline
-from wordgrain.jit.hashing import SALT, SPREAD
-from wordgrain.jit.machine import fold_product, pick, prefetch, shift_right, times
+from wordgrain.jit.machine import least_unsigned, load_word, shift_right, trailing_zeros
 from wordgrain.jit.memory import I32, I64, U32, Bytes
-from wordgrain.subword.kernels.state import Lexicon, MergeTable
+from wordgrain.subword.kernels.state import Lexicon
 from wordgrain.subword.kernels.trie import exact_match, step, token_of
 
-TOKEN_BITS, RULE_BITS = 21, 22
-NO_RULE = (1 << RULE_BITS) - 1
-FREE_SLOT = -1
-_TOKEN_MASK = (1 << TOKEN_BITS) - 1
-_SHIFTS = 1 << 16
+TOKEN_BITS, RANK_BITS = 21, 22
+NO_RULE = (1 << RANK_BITS) - 1
+FREE_SLOT = -1  # It reads as no rule for the token MISSING, and as another's slot for all others.
+FIRST_BASE = 1  # The right token may be MISSING too.
+_BASES_AT_ONCE = 56  # A word that is loaded from a bitmap has at least this many bits from any bit on.
+# The search for a row's base starts this far before that of the last row, if that was as full.
+_LOOKING_BACK = 2000
+_SHORT_ROW = 8
 
 
 @inline
-def _hash(pair: int) -> int:
-    return fold_product(pair ^ SALT, SPREAD)
+def slot_of(bases: U32, left: int, right: int) -> int:
+    return bases[left + 1] + right
 
 
 @inline
-def _scaled(bits: int, size: int) -> int:
-    """Map the low 32 bits onto range(size)."""
-    return (bits & 0xFFFFFFFF) * size >> 32
+def rank_in(rule: int, left: int) -> int:
+    """The rank in a slot's word, or NO_RULE if that is not the left token's."""
+    return least_unsigned(shift_right(rule ^ left << RANK_BITS + TOKEN_BITS, TOKEN_BITS), NO_RULE)
 
 
 @inline
-def _filter_bits(code: int) -> int:
-    return _SHIFTS << (code >> 32 & 15) | _SHIFTS << (code >> 36 & 15)
+def token_in(rule: int) -> int:
+    return rule & (1 << TOKEN_BITS) - 1
 
 
 @inline
-def _slot(code: int, shift: int, slots: I64) -> int:
-    return _scaled(shift_right(times(code ^ shift, SPREAD), 32), len(slots))
-
-
-@inline
-def pair_of(left: int, right: int) -> int:
-    """A token may be MISSING."""
-    return (left & _TOKEN_MASK) << TOKEN_BITS | right & _TOKEN_MASK
-
-
-@inline
-def find_slot(buckets: U32, slots: I64, pair: int) -> int:
-    """The only slot that could hold the pair. It is fetched meanwhile."""
-    code = _hash(pair)
-    bucket, bits = buckets[_scaled(code, len(buckets))], _filter_bits(code)
-    slot = pick(bucket & bits == bits, _slot(code, bucket & _SHIFTS - 1, slots), 0)
-    prefetch(slots, slot)
-    return slot
-
-
-@inline
-def rule_in(slots: I64, slot: int, pair: int) -> int:
-    return pick(shift_right(slots[slot], RULE_BITS) == pair, slots[slot] & NO_RULE, NO_RULE)
+def _first_fit(taken: Bytes, rights: I64, base: int, limit: int) -> int:
+    """The first base from this one on at which all of a row's slots are free, or one past the limit."""
+    while base < limit:
+        free = (1 << _BASES_AT_ONCE) - 1
+        for index in range(len(rights)):
+            slot = base + rights[index]
+            free &= ~(load_word(taken, slot >> 3) >> (slot & 7))
+            if free == 0:
+                break
+        if free:
+            return base + trailing_zeros(free)
+        base += _BASES_AT_ONCE
+    return base
 
 
 @entry
-def assign_buckets(table: MergeTable, rules: I64, buckets: I64) -> None:
-    """A rule is the word that its slot will hold."""
-    for index in range(len(rules)):
-        buckets[index] = _scaled(_hash(shift_right(rules[index], RULE_BITS)), len(table.buckets))
+def place_rows(lefts: I64, rights: I64, taken: Bytes, limit: int, is_tight: bool, bases: U32) -> bool:
+    """Give each row a base below the limit, if that is possible. `taken` has a clear bit for each slot.
 
-
-@inline
-def _try_shift(slots: I64, rules: I64, shift: int) -> bool:
-    for index in range(len(rules)):
-        slot = _slot(_hash(shift_right(rules[index], RULE_BITS)), shift, slots)
-        if slots[slot] != FREE_SLOT and (slots[slot] ^ rules[index]) >> RULE_BITS:
-            for placed in range(index):
-                slots[_slot(_hash(shift_right(rules[placed], RULE_BITS)), shift, slots)] = FREE_SLOT
-            return False
-        slots[slot] = rules[index]
-    return True
-
-
-@entry
-def place_rules(table: MergeTable, rules: I64, buckets: I64) -> bool:
-    """Rules come grouped by bucket, the fullest buckets first. Of two rules for a pair the later wins."""
-    start = 0
-    while start < len(rules):
-        end, bucket = start, 0
-        while end < len(rules) and buckets[end] == buckets[start]:
-            bucket |= _filter_bits(_hash(shift_right(rules[end], RULE_BITS)))
+    Rules come grouped by their left token, the fullest rows first, and in a row by their right token.
+    """
+    start = cursor = last_size = 0
+    while start < len(lefts):
+        end = start
+        while end < len(lefts) and lefts[end] == lefts[start]:
             end += 1
-        shift = 0
-        while not _try_shift(table.slots, rules[start:end], shift):
-            shift += 1
-            if shift == _SHIFTS:
-                return False
-        table.buckets[buckets[start]] = bucket | shift
-        start = end
+        # A shorter row may fit where the others did not. Starting afresh only then keeps the search quick.
+        if end - start != last_size and (is_tight or end - start < _SHORT_ROW):
+            cursor = 0
+        elif end - start > 1:
+            cursor -= _LOOKING_BACK
+        base = _first_fit(taken, rights[start:end], max(cursor - rights[start], FIRST_BASE), limit)
+        if base >= limit:
+            return False
+        for index in range(start, end):
+            slot = base + rights[index]
+            taken[slot >> 3] |= 1 << (slot & 7)
+        bases[lefts[start] + 1] = base
+        start, cursor, last_size = end, base + rights[start], end - start
     return True
 
 

@@ -2,15 +2,14 @@
 
 from wordgrain.jit.dialect import inline
 from wordgrain.jit.hashing import mix, uniform
-from wordgrain.subword.kernels.state import Work
 
-# A key has room for the draws in the last three of its fifteen bytes.
+# A key has room for the draws in the last three of its sixteen bytes.
 LONGEST_KEYED = 12
 
 
 @inline
-def chunk_seed(work: Work, start: int) -> int:
-    return mix(mix(work.seed, work.document), work.consumed + start)
+def chunk_seed(seed: int, document: int, position: int) -> int:
+    return mix(mix(seed, document), position)
 
 
 @inline
@@ -26,8 +25,9 @@ def keyed_draws(length: int) -> int:
 
 
 @inline
-def skips_in_key(work: Work, start: int, length: int, rate: float) -> int:
-    seed, skips = chunk_seed(work, start), 0
+def skips_in_key(seed: int, length: int, rate: float) -> int:
+    """A bit for each draw, in the three high bytes of a word."""
+    skips = 0
     for draw in range(keyed_draws(length) if length <= LONGEST_KEYED else 0):
         skips |= is_skipped(seed, draw + 1, rate) << draw
-    return skips << 8 * (LONGEST_KEYED - 8)
+    return skips << 40

@@ -6,13 +6,15 @@ The functions take the chunk and a position, and return where a match ends; thos
 from wordgrain.io.kernels.utf8 import CASE_BIT, NEWLINE, RETURN, read_character, starts_character
 from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.memory import Bytes
-from wordgrain.subword.kernels.state import BERT, CL100K, GPT2, O200K, WORDS, Splitter
+from wordgrain.subword.kernels.state import BERT, CL100K, DEEPSEEK, GPT2, O200K, WORDS, Splitter
 
 # Bits of a code point's class. UPPER and LOWER are o200k's two kinds of letter, which overlap.
-LETTER, NUMBER, WHITE, UPPER, LOWER, PUNCTUATION, JOINER = (1 << bit for bit in range(7))
+LETTER, NUMBER, WHITE, UPPER, LOWER, PUNCTUATION, JOINER, WORD_CHARACTER = (1 << bit for bit in range(8))
+SET_APART = JOINER  # DeepSeek's classes use this bit for Han and kana, and count symbols as punctuation.
 _KINDS = LETTER | NUMBER | WHITE
 _OTHER, _NOTHING = 0, -1
 _SPACE, _APOSTROPHE, _SLASH = b" '/"
+_SMALL_A, _SMALL_Z = b"az"
 _D, _E, _L, _M, _R, _S, _T, _V = b"delmrstv"
 
 
@@ -153,6 +155,66 @@ def _o200k_word(classes: Bytes, text: Bytes, at: int) -> int:
 
 
 @inline
+def _stretch_class(classes: Bytes, text: Bytes, at: int, apart: int) -> tuple[int, int]:
+    """A character's class and the position after it; or no class, where DeepSeek's first two patterns end a stretch."""
+    if at == len(text):
+        return _NOTHING, at
+    point, after = read_character(text, at)
+    return classes[point] if classes[point] & (NUMBER | SET_APART) == apart else _NOTHING, after
+
+
+@inline
+def _stretch_run(classes: Bytes, text: Bytes, at: int, apart: int, bits: int) -> int:
+    """Skip the characters that have any of these bits, as far as their stretch goes."""
+    while True:
+        found, after = _stretch_class(classes, text, at, apart)
+        if found == _NOTHING or not found & bits:
+            return at
+        at = after
+
+
+@kernel
+def _deepseek_match(classes: Bytes, text: Bytes, at: int, apart: int) -> int:
+    """DeepSeek's third pattern. It matches no control character, unless that leads a word."""
+    found, after = _stretch_class(classes, text, at, apart)
+    end = after
+    if found & PUNCTUATION and after == at + 1:
+        while end < len(text) and _SMALL_A <= text[end] | CASE_BIT <= _SMALL_Z:
+            end += 1
+    elif not (found & PUNCTUATION or _is_newline(text[at])):
+        end = _stretch_run(classes, text, after, apart, UPPER | LOWER)
+    if end > after or found & (UPPER | LOWER):
+        return end
+    start = at + (text[at] == _SPACE)
+    end = _stretch_run(classes, text, start, apart, PUNCTUATION)
+    if end > start:
+        while end < len(text) and _is_newline(text[end]) and not apart:
+            end += 1
+        return end
+    if not found & WHITE:
+        return 0
+    end = _run(classes, text, at, WHITE, WHITE)
+    ends_stretch = _stretch_class(classes, text, end, apart)[0] == _NOTHING
+    return _whitespace(classes, text[:end] if ends_stretch else text, at, True, False)
+
+
+@inline
+def _deepseek(splitter: Splitter, text: Bytes, at: int) -> int:
+    """Groups of digits are split off first, then runs of Han and kana. What no pattern matches stays together."""
+    classes = splitter.classes
+    point, after = read_character(text, at)
+    if classes[point] & NUMBER:
+        return _wordless(splitter, text, at, False)
+    apart = classes[point] & SET_APART
+    end = _deepseek_match(classes, text, at, apart)
+    while end == 0:
+        found, following = _stretch_class(classes, text, after, apart)
+        end = after if found == _NOTHING or _deepseek_match(classes, text, after, apart) else 0
+        after = following
+    return end
+
+
+@inline
 def _bert(classes: Bytes, text: Bytes, at: int) -> tuple[int, int]:
     start = _run(classes, text, at, WHITE, WHITE)
     end = _run(classes, text, start, WHITE | PUNCTUATION, _OTHER)
@@ -186,6 +248,8 @@ def next_pretoken(splitter: Splitter, text: Bytes, at: int, ends_text: bool) -> 
     if kind == CL100K or kind == O200K:
         end = _cl100k_word(classes, text, at) if kind == CL100K else _o200k_word(classes, text, at)
         return at, end if end else _wordless(splitter, text, at, anchored)
+    if kind == DEEPSEEK:
+        return at, _deepseek(splitter, text, at)
     if kind == BERT:
         return _bert(classes, text, at)
     if kind == WORDS:

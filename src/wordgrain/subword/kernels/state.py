@@ -7,14 +7,19 @@ chunk is in the cache. Any other is normalized, split into *pretokens*, and each
 from wordgrain.jit.memory import F64, I32, I64, U32, Bytes, Struct
 
 # Kernels return a count; or a request, which Python meets before it calls again; or a fault.
-DONE, NEEDS_OUTPUT, NEEDS_SCRATCH, NEEDS_NORMALIZING, NEEDS_RECORD, NEEDS_CACHE = range(0, -6, -1)
-DEAD_END, SURROGATE = -6, -7
+DONE, NEEDS_OUTPUT, NEEDS_TEXT, NEEDS_SCRATCH, NEEDS_NORMALIZING, NEEDS_RECORD, NEEDS_CACHE = range(0, -7, -1)
+DEAD_END, SURROGATE = -7, -8
 
 # In place of a token: nothing in the vocabulary covers this symbol.
 MISSING = -1
 
-# Splitter.kind. From WORDS on, a space stands for SentencePiece's "▁".
-GPT2, CL100K, O200K, BERT, WORDS, SPACES = range(6)
+# Splitter.kind. Those before BERT split by a pattern, into bytes. In WORDS and SPACES, a space stands for
+# SentencePiece's "▁". Under GIVEN, Python has made each part a pretoken.
+GPT2, CL100K, O200K, DEEPSEEK, BERT, WORDS, SPACES, GIVEN = range(8)
+
+# Splitter.cuts_at: where text is cut into chunks. Added tokens that are found in a chunk may need one of the next two
+# after the usual. `rejoining` explains the last.
+ALL_SAFE_PLACES, FIRST_SPACES, NO_PLACE, WITHIN_WORDS = range(4)
 
 # Splitter.prefix: when a space is put before a part. The middle two skip a part that starts with one.
 NEVER, UNLESS_SPACED, FIRST_UNLESS_SPACED, ALWAYS = range(4)
@@ -29,8 +34,8 @@ LONGEST_PREFIX, LONGEST_TOKEN, BEST_PATH, MERGES, RECORD = range(5)
 EACH_SYMBOL, EACH_RUN, WHOLE_PRETOKEN = range(3)
 
 # Flags of a part of a document. Above them stands 1 + the id, if the part is an added token.
-OPENS, CLOSES, WITH_TEMPLATE, IS_PRETOKEN, CONTINUES = 1, 2, 4, 8, 16
-WITH_SPANS = 32  # of a small text: whether to track
+OPENS, CLOSES, WITH_TEMPLATE, CONTINUES = 1, 2, 4, 8
+WITH_SPANS = 16  # of a small text: whether to track
 TOKEN_SHIFT = 8
 # The columns of a part.
 PART_ADDRESS, PART_LENGTH, PART_STORAGE, PART_FLAGS, PART_SIZE = range(5)
@@ -38,11 +43,15 @@ PART_ADDRESS, PART_LENGTH, PART_STORAGE, PART_FLAGS, PART_SIZE = range(5)
 TRACKED_SIZE = 3
 
 # Readable bytes before and after the text and the normalized chunk, for loads of whole words and vectors.
-MARGIN = 128
+MARGIN = 320
 # A text of up to this many characters is encoded in buffers that are kept between calls.
 SMALL_TEXT = 4096
-# Chunks that are looked up together, and the most that one round of cutting can add.
-BLOCK, BLOCK_SLACK = 896, 80
+# A window takes text in slices of up to SLICE characters, until it has WINDOW_BYTES more or WINDOW_PARTS parts.
+SLICE, WINDOW_BYTES, WINDOW_PARTS = 4096, 32768, 2048
+# The most that a window can grow by, with its margin. No chunk is empty, so it has fewer chunks than this.
+WINDOW_ROOM = WINDOW_BYTES + 4 * SLICE + MARGIN
+# In Work.part: the parts are new, and nothing is left of earlier ones.
+NOT_STARTED = -1
 
 
 class Lexicon(Struct):
@@ -61,12 +70,11 @@ class Lexicon(Struct):
 
 
 class MergeTable(Struct):
-    """A perfect hash of the merge rules. See `rules`."""
+    """The merge rules. See `rules`."""
 
-    buckets: U32
+    bases: U32  # by left token + 1
     slots: I64
-    results: I32  # by rule; empty if tokens rise with their ranks, so that a rule's number can be its token
-    tied_ranks: I32  # by rule, and NO_RULE last; empty if a rule's number is its rank
+    ranks_are_tokens: bool  # whether tokens rise with their rules' ranks, so that the token can serve as the rank
 
 
 class Segmenter(Struct):
@@ -77,6 +85,8 @@ class Segmenter(Struct):
     whole_first: bool  # whether a pretoken that is one of `wholes` skips merging
     wholes: Lexicon
     dropout: float
+    symbols: I64  # by code point, for merging side by side; or else empty. See `staging`.
+    byte_symbols: I32
     scores: F64  # by token + 1, after minus infinity for no token
     score_cap: int  # higher indexes use this one, so that equal scores cost no memory traffic
     unknown_score: float
@@ -85,7 +95,9 @@ class Segmenter(Struct):
 
 class Splitter(Struct):
     kind: int
+    cuts_at: int
     classes: Bytes  # by code point
+    characters: I64  # by code point, up to U+FFFF. See `transcoding`.
     digits: int  # the most that one pretoken holds; under GPT2, zero for any number
     anchored: bool  # whether whitespace splits in its own way at the end of the text
     any_whitespace: bool  # WORDS: whether all whitespace parts words, or only spaces
@@ -104,12 +116,20 @@ class Normalizer(Struct):
 class Cache(Struct):
     """The ids of chunks, shared by all threads. See `cache`."""
 
-    entries: I64
-    spill: U32
-    spill_used: I64
+    index: U32
+    entries: Bytes
+    used: I64  # one number: the bytes of `entries` that have been handed out
+
+
+class AddedTokens(Struct):
+    """Those that are found in normalized text. See `added`."""
+
+    lexicon: Lexicon  # from a spelling to an index into `tokens`
+    tokens: I32
 
 
 class Encoder(Struct):
+    added: AddedTokens
     splitter: Splitter
     normalizer: Normalizer
     segmenter: Segmenter
@@ -117,46 +137,90 @@ class Encoder(Struct):
     template_end: U32
 
 
+class Window(Struct):
+    """The text that is being worked on: many short parts end to end, or a piece of a long one."""
+
+    text: Bytes  # as UTF-8, from MARGIN on
+    shadow: Bytes  # the same, with ASCII standing in for other letters, digits and punctuation
+    cuts_at: int  # the splitter's, but words stay whole when tracking
+    end: int
+    upcoming: int  # the address of the slice that will be loaded next
+    scanned: int  # the first position of which it is not known whether it is a cut
+
+    first_part: int
+    part: int  # the next one to load from
+    loaded: int  # how much of it has been loaded
+    part_ends: U32  # from the first part on: the chunk after each one's last
+    has_prefix: Bytes  # and whether a space was put before it
+
+    chunks: int
+    cuts: U32  # chunk i is text[cuts[i]:cuts[i + 1]]. What follows the last cut is kept for the next window.
+    places: U32  # by chunk: its entry in the cache
+    sizes: Bytes  # and that entry's count
+    padding: I64  # see `cache.short_key`
+    keys: I64  # two words for each stray
+    strays: U32  # the chunks that the first look into the cache did not find
+    fates: Bytes  # by stray: what is still to be done with it
+    seen: U32  # the hashes of recent misses
+
+    seed: int
+    document: int
+    origin: int  # what to add to a position in `text` for the position in its document
+    seeds: I64  # dropout: by chunk, the seed of its draws
+
+
+class Rows(Struct):
+    """Chunks that are merged side by side. See `lookahead`."""
+
+    tokens: I32
+    ranks: U32
+    before: Bytes
+    after: Bytes
+    active: U32
+    least: U32
+    pending: U32
+
+    chosen: U32  # the strays that share a fate
+    staged: I32  # the symbols of the misses, end to end
+    stretches: U32  # by stray: where its symbols start among those, and how many there are
+
+
 class Work(Struct):
     """One thread's buffers, and how far it has come."""
 
     cache: Cache
+    slab: int  # the part of the cache's entries that this thread may fill
+    slab_end: int
     refused: int  # results for which the cache had no room
+    window: Window
+    rows: Rows
+
     parts: I64
     part_count: int
-    part: int
+    part: int  # the one that is being written
+    is_open: bool  # whether its start has been written
+    has_window: bool  # whether the window has chunks left to write
+    chunk: int  # the next of them
     starts: I64  # by part: where its output starts
     out: U32  # ids; or, when tracking, triples of id, start and end
     count: int
     tracking: bool
-
-    text: Bytes  # the current part as UTF-8, from MARGIN on
-    position: int  # the next chunk; zero until the part is loaded
-    end: int
-    chunk_end: int
-    characters: int  # tracking: code points of the document before `position`
+    characters: int  # tracking: code points of the document before the next chunk
     first_character: int  # and before the part
-    cuts: I64
-    keys: I64  # by chunk: the two words of its key, and its slot in the cache
-    strays: I64
-    rows: I64
-    row_chunks: I64
 
-    seed: int
-    document: int
-    consumed: int  # bytes in the document's earlier parts
     chunk_seed: int
     draws: int
     deciding_draws: int  # those after it met only outdated merges, and could change nothing
     score: float
+    is_mid_word: bool  # whether the chunk may continue a pretoken
     fragile: bool  # whether the chunk's result might depend on more than its key
 
     needed: int  # the size that a request asks for
     room: int  # bytes of a chunk that the arrays below can hold
     normal: Bytes
     origins: I32  # tracking: for each byte of `normal`, its first and past-last code point in the chunk
-    supplied_at: int  # the position of a chunk that Python has normalized
-    supplied: int
+    is_supplied: bool  # whether Python has normalized the next chunk
+    supplied: int  # and its length then
     tokens: I32
     ends: I32
     before: I32
@@ -167,7 +231,7 @@ class Work(Struct):
     short_queue: U32
     best: F64
     second_best: F64
-    fault: int  # the symbol at a dead end, or the index of a surrogate
+    fault: int  # the symbol at a dead end
 
     numbers: I64  # each id or offset as a Python object, once there is one
     number_list: int  # a Python list that keeps those alive

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+_FEW_FIRSTS = 8
+
 
 class AddedToken(NamedTuple):
     id: int
@@ -33,14 +35,34 @@ def _span_in_context(token: AddedToken, text: str, start: int, end: int, done: i
     return start, blanks_after.match(text, end).end() if token.rstrip else end
 
 
+def _any_of(spellings: list[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, spellings)))
+
+
+def by_spelling(tokens: Sequence[AddedToken], spell: Callable[[str], str]) -> dict[str, AddedToken]:
+    """Of tokens that are spelled alike, the first counts."""
+    return {spelling: token for token in reversed(tokens) if (spelling := spell(token.content))}
+
+
 class Finder:
     """Finds tokens by the rules of `tokenizers`: leftmost, then longest."""
 
     def __init__(self, tokens: Sequence[AddedToken], spell: Callable[[str], str] = str) -> None:
-        self._tokens = {spelling: token for token in reversed(tokens) if (spelling := spell(token.content))}
+        self._tokens = by_spelling(tokens, spell)
         spellings = sorted(self._tokens, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, spellings)) or "(?!)")
-        self.search = self._pattern.search
+        self._pattern = _any_of(spellings)
+        firsts = {spelling[0] for spelling in spellings}
+        self._by_first = [
+            (first, _any_of([one for one in spellings if one[0] == first]).search)
+            for first in (firsts if len(firsts) <= _FEW_FIRSTS else ())
+        ]
+
+    def occurs_in(self, text: str) -> bool:
+        """Looking for one character, or for a pattern that starts with one, is many times as fast as for a set."""
+        for first, search in self._by_first:
+            if first in text and search(text):
+                return True
+        return not self._by_first and bool(self._tokens) and self._pattern.search(text) is not None
 
     def __bool__(self) -> bool:
         return bool(self._tokens)

@@ -54,10 +54,10 @@ class _Rules:
         return self.replacements.startswith(b" \0", int(self.units[self.bases[unit]]) & ~IS_VALUE)
 
     def keeps_ascii(self) -> bool:
-        """Whether printable ASCII stays as it is: no rule is one such character, and none starts with two."""
+        """Whether printable ASCII stays as it is: no rule is one such character, and none has two in a row."""
         printable = np.flatnonzero(self.is_edge & (self.labels >= SPACE) & (self.labels <= LAST_VISIBLE))
         first = printable[self.parents[printable] == self.bases[0]]
-        return not (self.has_value[first].any() or np.isin(self.parents[printable], self.bases[first]).any())
+        return not (self.has_value[first].any() or np.isin(self.parents[printable], self.bases[printable]).any())
 
     def count_edges(self, character: str) -> int:
         return int((self.is_edge & (self.labels == ord(character))).sum())

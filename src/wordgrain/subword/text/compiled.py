@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from wordgrain.subword.kernels.state import BY_LONGEST_RULE, BY_SHORTEST_RULE, BY_TABLE, GPT2, Normalizer, Splitter
+from wordgrain.subword.kernels.state import BERT, BY_LONGEST_RULE, BY_SHORTEST_RULE, BY_TABLE, Normalizer, Splitter
 from wordgrain.subword.text.charsmap import split_charsmap
 from wordgrain.subword.text.pipeline import Family
-from wordgrain.subword.text.unicode_tables import character_classes, classes_with_digits, normalizer_table
+from wordgrain.subword.text.stand_ins import character_table
+from wordgrain.subword.text.unicode_tables import classes_of, normalizer_table
 
 
-def make_splitter(family: Family) -> Splitter:
+def make_splitter(family: Family, *, has_stand_ins: bool) -> Splitter:
+    """Dropout does without stand-ins. Its draws go by chunks, and a seed must give the same ids in every release."""
     settings = {name: value for name, value in family._asdict().items() if name in Splitter.layout}
-    splits_digits_first = family.kind == GPT2 and family.digits > 0
-    return Splitter(**settings, classes=classes_with_digits() if splits_digits_first else character_classes())
+    characters = character_table(family if has_stand_ins and family.kind < BERT else None)
+    return Splitter(**settings, classes=classes_of(family), characters=characters)
 
 
 def make_normalizer(family: Family) -> Normalizer:

@@ -11,6 +11,7 @@ from wordgrain.subword.kernels.state import (
     BY_SHORTEST_RULE,
     BY_TABLE,
     CL100K,
+    DEEPSEEK,
     FIRST_UNLESS_SPACED,
     GPT2,
     NEVER,
@@ -23,6 +24,7 @@ from wordgrain.subword.kernels.state import (
 from wordgrain.subword.text.alphabet import SPACE_MARK
 from wordgrain.subword.text.charsmap import with_rules
 from wordgrain.subword.text.pipeline import Family
+from wordgrain.subword.text.unicode_tables import HAN_AND_KANA
 
 _CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
@@ -43,6 +45,17 @@ O200K_PATTERN = (
 )
 # `tokenizers` reads `{1,3}+` as a repetition, not as possessive, so it needs cl100k's pattern in other words.
 CL100K_LIBRARY_PATTERN = CL100K_PATTERN.replace("{1,3}+", "{1,3}")
+# DeepSeek V3 splits by one after another. Its file has the line ends as characters, not as escapes.
+DEEPSEEK_PATTERNS = [
+    r"\p{N}{1,3}",
+    f"[{HAN_AND_KANA}]+",
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|"""
+    "[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+",
+]
+_DEEPSEEK_STEPS = [
+    {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    for pattern in DEEPSEEK_PATTERNS
+]
 
 _IN_BOTH_DIALECTS = {
     GPT2_PATTERN: Family(GPT2),
@@ -97,6 +110,10 @@ def _byte_level(steps: list[Any]) -> Family | None:
             {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False},
         ] if behavior == "Isolated" or (behavior == "Removed" and invert):
             return _IN_BOTH_DIALECTS.get(pattern)
+        case [*splits, {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False}] if (
+            splits == _DEEPSEEK_STEPS
+        ):
+            return Family(DEEPSEEK, digits=3)
     return None
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from wordgrain.errors import WordgrainError, shown
 from wordgrain.jit.memory import I64
-from wordgrain.subword.kernels.state import BERT, VERBATIM, WORDS
+from wordgrain.subword.kernels.state import ALL_SAFE_PLACES, BERT, VERBATIM, WORDS
 from wordgrain.subword.text.alphabet import Alphabet
 
 
@@ -48,6 +48,9 @@ class Steps:
     def normalize(self, text: Traced) -> Traced:
         return text
 
+    def normalize_string(self, text: str) -> str:
+        return self.normalize(Traced(text)).text
+
     def pretokenize(self, text: Traced, is_first: bool) -> list[Traced]:
         return [text]
 
@@ -80,7 +83,7 @@ class LibrarySteps(Steps):
     def __init__(self, normalizer: Any, pre_tokenizer: Any) -> None:
         later = json.dumps(pre_tokenizer).replace('"prepend_scheme": "first"', '"prepend_scheme": "never"')
         self._settings = normalizer, pre_tokenizer, json.loads(later)
-        self.normalizes = normalizer is not None
+        self.normalizes = normalizer not in (None, {"type": "Sequence", "normalizers": []})
 
     @functools.cached_property
     def _normalizer(self) -> Any:
@@ -161,6 +164,7 @@ class Family(NamedTuple):
     """A pipeline that the kernels run. `kernels.state` explains the fields, under `Splitter` and `Normalizer`."""
 
     kind: int
+    cuts_at: int = ALL_SAFE_PLACES
     digits: int = 0
     anchored: bool = False
     any_whitespace: bool = False

@@ -19,9 +19,10 @@ from numpy.typing import NDArray
 from wordgrain import cache
 from wordgrain.io.kernels.utf8 import CODE_POINTS
 from wordgrain.io.packed import code_points
-from wordgrain.jit.memory import I64, Bytes
+from wordgrain.jit.memory import I64, U32, Bytes
 from wordgrain.subword.kernels import normalizing, splitting
-from wordgrain.subword.text.pipeline import library_parts
+from wordgrain.subword.kernels.state import DEEPSEEK, GPT2
+from wordgrain.subword.text.pipeline import Family, library_parts
 
 _PATTERN_CLASSES = {
     splitting.LETTER: r"\p{L}",
@@ -30,6 +31,7 @@ _PATTERN_CLASSES = {
     splitting.UPPER: r"\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}",
     splitting.LOWER: r"\p{Ll}\p{Lm}\p{Lo}\p{M}",
 }
+HAN_AND_KANA = "\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff"  # as DeepSeek's pattern writes them
 _HANGUL_VOWELS_AND_TAILS = [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
 # Multiplying a combining class by the first puts it at both ends of an entry. The second masks the last end.
 _BOTH_ENDS = 1 | 1 << normalizing.LAST_CLASS_SHIFT
@@ -49,14 +51,21 @@ def library_versions() -> list[str]:
     return versions
 
 
-def _kept_on_disk(name: str, build: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-    return cache.kept("unicode", (name, cache.source_digest(__name__), library_versions()), lambda: {"table": build()})[
-        "table"
-    ]
+def kept_on_disk(name: str, build: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    key = name, cache.source_digest(build.__module__), library_versions()
+    return cache.kept("unicode", key, lambda: {"table": build()})["table"]
 
 
 def _all_characters() -> str:
     return np.r_[0:0xD800, 0xE000:CODE_POINTS].astype("<u4").tobytes().decode("utf-32-le")
+
+
+def _members(listed: str) -> U32:
+    """The code points of a class, which is written as within a pattern's square brackets."""
+    import tokenizers
+
+    others = tokenizers.normalizers.Replace(tokenizers.Regex(f"[^{listed}]+"), "")
+    return code_points(others.normalize_str(_all_characters()))
 
 
 def _read_classes() -> Bytes:
@@ -65,8 +74,7 @@ def _read_classes() -> Bytes:
 
     characters, classes = _all_characters(), np.zeros(CODE_POINTS, np.uint8)
     for bit, members in _PATTERN_CLASSES.items():
-        others = tokenizers.normalizers.Replace(tokenizers.Regex(f"[^{members}]+"), "")
-        classes[code_points(others.normalize_str(characters))] |= bit
+        classes[_members(members)] |= bit
     split = tokenizers.pre_tokenizers.BertPreTokenizer().pre_tokenize_str
     for pretoken, _ in split(characters):
         if len(pretoken) == 1 and len(split(f"a{pretoken}")) == 2:
@@ -74,10 +82,12 @@ def _read_classes() -> Bytes:
     # A joiner only sends its chunk to the library, so too many do no harm.
     joiners = regex.findall(r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{Cn}]+", characters)
     classes[code_points("".join(joiners))] |= splitting.JOINER
+    classes[code_points("".join(regex.findall(r"\w+", characters)))] |= splitting.WORD_CHARACTER
     return classes
 
 
 def _read_classes_with_digits() -> Bytes:
+    """The pretokenizer Digits knows a later version of Unicode than the patterns do."""
     import tokenizers
 
     classes = character_classes().copy()
@@ -86,16 +96,25 @@ def _read_classes_with_digits() -> Bytes:
     return classes
 
 
-@functools.cache
-def classes_with_digits() -> Bytes:
-    """The pretokenizer Digits knows a later version of Unicode than the patterns do."""
-    return _kept_on_disk("classes with digits", _read_classes_with_digits)
+def _read_deepseek_classes() -> Bytes:
+    classes = character_classes() & ~np.uint8(splitting.PUNCTUATION | splitting.SET_APART)
+    classes[_members(r"\p{P}\p{S}")] |= splitting.PUNCTUATION
+    classes[_members(HAN_AND_KANA)] |= splitting.SET_APART
+    return classes
+
+
+def classes_of(family: Family) -> Bytes:
+    if family.kind == DEEPSEEK:
+        return kept_on_disk("classes of DeepSeek", _read_deepseek_classes)
+    if family.kind == GPT2 and family.digits:
+        return kept_on_disk("classes with digits", _read_classes_with_digits)
+    return character_classes()
 
 
 @functools.cache
 def character_classes() -> Bytes:
     """The bits of `kernels.splitting` for each code point."""
-    return _kept_on_disk("classes", _read_classes)
+    return kept_on_disk("classes", _read_classes)
 
 
 def _combining_facts(composes: bool) -> I64:
@@ -136,5 +155,5 @@ def _read_normalizer(setting: dict[str, Any]) -> I64:
 @functools.cache
 def normalizer_table(setting: str) -> tuple[I64, Bytes]:
     """The table and the replacements for NFC or a BertNormalizer, which is given as JSON."""
-    data = _kept_on_disk(setting, lambda: _read_normalizer(json.loads(setting)))
+    data = kept_on_disk(setting, lambda: _read_normalizer(json.loads(setting)))
     return data[:CODE_POINTS], data[CODE_POINTS:].view(np.uint8)

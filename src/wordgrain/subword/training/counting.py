@@ -6,7 +6,7 @@ import numpy as np
 
 from wordgrain.errors import TextError, WordgrainError, shown
 from wordgrain.io.packed import Packed
-from wordgrain.subword.encode.engine import Engine
+from wordgrain.subword.encode.engine import Engine, make_encoder
 from wordgrain.subword.encode.planning import Planner
 from wordgrain.subword.kernels.state import PART_FLAGS, PART_LENGTH, RECORD, TOKEN_SHIFT, Segmenter
 from wordgrain.subword.model.added import AddedToken
@@ -33,7 +33,7 @@ def in_batches(texts: Iterable[str], characters: int = _BATCH_CHARACTERS) -> Ite
 
 class _Tally:
     def __init__(self, pipeline: Pipeline) -> None:
-        self.engine = Engine(pipeline, Segmenter(algorithm=RECORD))
+        self.engine = Engine(pipeline, make_encoder(pipeline, Segmenter(algorithm=RECORD)))
         self.work = self.engine.only_workspace().work
         self.work.update(record=np.empty(0, np.uint8), record_ends=np.zeros(1, np.int64))
         self.counts = np.zeros(0, np.int64)
