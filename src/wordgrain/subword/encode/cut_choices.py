@@ -10,7 +10,6 @@ from wordgrain.io.packed import pack
 from wordgrain.subword.encode.token_tables import Tables, byte_lexicon
 from wordgrain.subword.kernels import added, state
 from wordgrain.subword.model.added import AddedToken, by_spelling
-from wordgrain.subword.model.methods import methods_of
 from wordgrain.subword.model.vocabulary import NO_WORD_LIMIT, Vocabulary
 from wordgrain.subword.text.alphabet import SPACE_MARK, Alphabet
 from wordgrain.subword.text.pipeline import Family, Pipeline
@@ -18,9 +17,13 @@ from wordgrain.subword.text.pipeline import Family, Pipeline
 _LETTER, _PUNCTUATION = 1, 2
 
 
-def _keeps_punctuation_apart(tables: Tables) -> bool:
-    """Whether no token has an ASCII letter next to ASCII punctuation, and each such letter is a token."""
-    tokens, kinds = tables.spelled.select(np.flatnonzero(tables.usable)), np.zeros(256, np.uint8)
+def _keeps_punctuation_apart(vocabulary: Vocabulary, tables: Tables, merges: bool) -> bool:
+    """Whether the method finds no token with an ASCII letter next to ASCII punctuation, and finds each such letter."""
+    is_found = tables.usable.copy()
+    if merges:
+        is_found &= tables.spelled.lengths == 1
+        is_found[tables.merging.rules.merged] = is_found[list(vocabulary.frozen)] = True
+    tokens, kinds = tables.spelled.select(np.flatnonzero(is_found)), np.zeros(256, np.uint8)
     kinds[list(string.ascii_letters.encode())], kinds[list(string.punctuation.encode())] = _LETTER, _PUNCTUATION
     own = kinds[tokens.text]
     differs = own[:-1] | own[1:] == _LETTER | _PUNCTUATION
@@ -29,13 +32,10 @@ def _keeps_punctuation_apart(tables: Tables) -> bool:
     return not differs.any() and set(string.ascii_letters.encode()) <= set(single.tolist())
 
 
-def with_finer_cuts(family: Family, vocabulary: Vocabulary, tables: Tables) -> Family:
+def with_finer_cuts(family: Family, vocabulary: Vocabulary, tables: Tables, merges: bool) -> Family:
     """A SentencePiece family that also cuts within words, if that cannot change a deterministic method's result."""
     # Under WORDS, `staging` would put a space before each chunk.
-    is_unmerged_words = (
-        family.kind == state.WORDS and family.keeps_ascii and "merges" not in methods_of(vocabulary, None)
-    )
-    has_plain_words = family.kind == state.SPACES or is_unmerged_words
+    has_plain_words = family.kind == state.SPACES or (family.kind == state.WORDS and family.keeps_ascii and not merges)
     needs_whole_words = (
         family.anchored
         or vocabulary.running_score
@@ -45,8 +45,8 @@ def with_finer_cuts(family: Family, vocabulary: Vocabulary, tables: Tables) -> F
     )
     if family.cuts_at != state.ALL_SAFE_PLACES or not has_plain_words or needs_whole_words:
         return family
-    is_safe = tables.kept("cuts", lambda: {"is_safe": _keeps_punctuation_apart(tables)})["is_safe"]
-    return family._replace(cuts_at=state.WITHIN_WORDS) if is_safe else family
+    kept = tables.kept(f"cuts {merges}", lambda: {"is_safe": _keeps_punctuation_apart(vocabulary, tables, merges)})
+    return family._replace(cuts_at=state.WITHIN_WORDS) if kept["is_safe"] else family
 
 
 def _spellings(pipeline: Pipeline, tokens: Sequence[AddedToken]) -> dict[str, AddedToken]:

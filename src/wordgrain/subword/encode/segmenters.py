@@ -50,10 +50,12 @@ def make_engine(vocabulary: Vocabulary, pipeline: Pipeline, method: Method, adde
         name = f"chunks {method.name} {[token.id for token in added]}"
         return tables.kept(name, build) if method.fitted is None else build()
 
+    segmenter = _make_segmenter(vocabulary, tables, method)
     has_likely_chunks = pipeline.family is not None and not method.dropout
     if pipeline.family is not None and not method.dropout:
-        pipeline = pipeline._replace(family=with_finer_cuts(pipeline.family, vocabulary, tables))
-    encoder = make_encoder(pipeline, _make_segmenter(vocabulary, tables, method))
+        merges = segmenter.algorithm == state.MERGES
+        pipeline = pipeline._replace(family=with_finer_cuts(pipeline.family, vocabulary, tables, merges))
+    encoder = make_encoder(pipeline, segmenter)
     start, end = (np.array(tokens, np.uint32) for tokens in vocabulary.template)
     encoder.update(template_start=start, template_end=end, added=added_table(pipeline, added))
     return Engine(pipeline, encoder, len(vocabulary.tokens), first_entries if has_likely_chunks else None)
