@@ -33,21 +33,25 @@ def run_job(contestant, files, task, given, options, is_touched, kept):
     """Return a task's seconds and a digest of its result, or nothing if the contestant has no such call."""
     harness.pin(options.get("threads", 1))
     given, make = pickle.loads(Path(given).read_bytes()), getattr(tokenizer_peers, contestant)
+    task, as_lists = task.removesuffix(" as a list"), task.endswith(" as a list")
     if task == "load":
         make({**files, "json": files["small"]})
         return harness.seconds(lambda: make(files)), ""
     if task not in (calls := make(files, **options)):
         return []
     call, checkable = calls[task]
-    if task == "file":
-        first, given = given
-    else:
-        first = given[:1] if task == "decode" else WARM_UP[0] if task == "sentence" else WARM_UP
+    if task == "sentence":
+        one = call
+        if as_lists and not isinstance(one(WARM_UP[0]), list):
+            call = lambda texts: [one(text).tolist() for text in texts]  # noqa: E731
+        else:
+            call = lambda texts: [one(text) for text in texts]  # noqa: E731
+    first, given = given if task == "file" else (given[:1] if task == "decode" else WARM_UP, given)
     call(first)
     if is_touched:
         harness.touch_memory()
     started = harness.start_clock()
-    result = list(map(call, given)) if task == "sentence" else call(given)
+    result = call(given)
     seconds, result = time.perf_counter() - started, checkable(result)
     if kept:
         np.save(kept, result)
@@ -100,7 +104,7 @@ class Race:
         """`right` is the digest that counts as right; None for that of the reference, or False for any."""
         outcome, names = Outcome(), dict.fromkeys([REFERENCE] * (right is None) + ["wordgrain", *peers])
         for name in names:
-            kept = self.folder / f"{name}.npy" if task in ("encode", "sentence") else None
+            kept = self.folder / f"{name}.npy" if task.startswith(("encode", "sentence")) else None
             result = self.time_once(name, files, task, given, kept=kept)
             right = result[1] if right is None else right
             if result is None:

@@ -103,7 +103,11 @@ class Tables:
         self.start("One sentence a call, µs")
         calls = len(self.texts["sentences"])
         for name, files in self.each(["llama3", *ONE_OF_EACH]):
-            self.row(name, lambda seconds: f"{seconds / calls * 1e6:.2f}", files, "sentence", "sentences")
+            for label, task in {
+                f"{name}, to a list": "sentence as a list",
+                f"{name}, or to an array": "sentence",
+            }.items():
+                self.row(label, lambda seconds: f"{seconds / calls * 1e6:.2f}", files, task, "sentences")
 
     def offsets(self):
         self.start("With offsets, MB/s")

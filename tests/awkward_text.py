@@ -2,6 +2,8 @@
 
 import random
 
+from tokenizers import AddedToken
+
 _FRAGMENTS = [
     *" " * 12, *"\n\n\r\t\x0b\x0c\x1c\x85\xa0\u1680\u2003\u2028\u3000\u200b\u200d\ufeff\x00\x01\x7f\xad\ufffd",
     *"aaesSTtlLdvrmAZ01299", *"''''///..,(#-=<>_|",
@@ -27,6 +29,17 @@ HARD_INPUTS = [
     "中" * 200,
     "trailing\n  ",
 ]
+
+# Kinds of added token that are matched after normalizing. Each occurs often in the random text.
+NORMALIZED_TOKENS = {
+    "words": [AddedToken("Hello"), AddedToken("the"), AddedToken("É"), AddedToken("ing")],
+    "punctuation": [AddedToken("'s"), AddedToken("a."), AddedToken("###"), AddedToken("中")],
+    "spaces": [AddedToken("  "), AddedToken("   "), AddedToken(" the")],
+    "phrases": [AddedToken("the the"), AddedToken("a ")],
+    "single_word": [AddedToken("the", single_word=True), AddedToken("'s", single_word=True)],
+    "lstrip": [AddedToken("Hello", lstrip=True), AddedToken("ing")],
+    "rstrip": [AddedToken("Hello", rstrip=True), AddedToken("ing", lstrip=True)],
+}
 
 
 def _fragment(generator):

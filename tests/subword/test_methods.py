@@ -1,19 +1,23 @@
 """Each kernel against its plain version, over an alphabet small enough to force ties and dead ends."""
 
 import itertools
+import json
 import random
+import string
 from collections import Counter
 
 import pytest
 import reference_methods as reference
 import tiny
+import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from resources import real_vocabulary
 
 from wordgrain import Tokenizer, WordgrainError
 from wordgrain.subword.formats.token_lists import byte_level
-from wordgrain.subword.text.alphabet import BYTE_SYMBOLS
+from wordgrain.subword.text.alphabet import BYTE_SYMBOLS, spell_bytes
+from wordgrain.subword.text.families import METASPACE
 
 GREEDY = ["longest_prefix", "longest_suffix", "longest_token", "least_tokens"]
 tokens = st.text("abé", min_size=1, max_size=4)
@@ -69,6 +73,35 @@ def test_merges(seed):
             method, dropout=rate
         )
         assert tokenizer.segment(".".join(words) + ".", seed=0) == wanted
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_merges_that_take_characters_apart(seed):
+    """A character may skip its own merges only where no rule could reach into it first."""
+    letters, generator = "aяю中丸不", random.Random(seed)
+    words = ["".join(generator.choices(letters, k=length)) for length in [*range(1, 9)] * 12 + [30, 100]]
+    pieces, rules = [list(spell_bytes(word.encode())) for word in words], []
+    for _ in range(40):
+        word = generator.choice([word for word in pieces if len(word) > 1])
+        rules.append(generator.choice(list(itertools.pairwise(word))))
+        pieces = [reference.merges(word, rules) for word in pieces]
+    if seed % 3 == 0:
+        generator.shuffle(rules)
+    tokenizer = tiny.bpe(BYTE_SYMBOLS, rules, pre_tokenizer=byte_level(prefix_space=False))
+    assert list(map(tokenizer.segment, words)) == [
+        reference.merges(spell_bytes(word.encode()), rules) for word in words
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_tie_after_a_cut_within_a_word(seed):
+    """Which of `. ..` and `.. .` wins depends on how the sum of the scores before them rounds."""
+    generator, pieces = random.Random(seed), ["▁", *string.ascii_letters, "aa", "▁a", ".", "..", "...", "▁."]
+    scores = {piece: -generator.uniform(3, 5) for piece in pieces}
+    ours = tiny.unigram(scores, pre_tokenizer=METASPACE)
+    theirs = tokenizers.Tokenizer.from_str(json.dumps(ours.vocabulary.source["file"]))
+    texts = ["".join(generator.choices("aaab... ", k=30)) for _ in range(500)]
+    assert ours.encode_batch(texts).tolist() == [encoding.ids for encoding in theirs.encode_batch(texts)]
 
 
 @pytest.mark.parametrize("word", ["aaaaa", "abcabca"])

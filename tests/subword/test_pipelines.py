@@ -3,26 +3,30 @@
 import functools
 import io
 import json
+import random
+from collections import Counter
 
 import numpy as np
 import pytest
 import sentencepiece
 import tiny
 import tokenizers
-from awkward_text import HARD_INPUTS, awkward_texts
+from awkward_text import HARD_INPUTS, NORMALIZED_TOKENS, awkward_texts
 from tokenizers import AddedToken, Regex, decoders, models, normalizers, processors, trainers
 from tokenizers import pre_tokenizers as pre
 
 from wordgrain import Tokenizer, WordgrainError
 from wordgrain.subword.formats.token_lists import tokenizer_file
 from wordgrain.subword.text import families
+from wordgrain.subword.text.alphabet import spell_bytes
+from wordgrain.subword.training.counting import count_pretokens
 
 TEXTS = HARD_INPUTS + awkward_texts(600, seed=1) + ["a <w> b x<w>y  <l>  <r>  <l><r>x Mid MID mid", " <r> "]
 BYTES = pre.ByteLevel(add_prefix_space=False, use_regex=False)
 
 
-def split(pattern):
-    return pre.Sequence([pre.Split(Regex(pattern), "isolated"), BYTES])
+def split(*patterns):
+    return pre.Sequence([*(pre.Split(Regex(pattern), "isolated") for pattern in patterns), BYTES])
 
 
 def bpe(**markers):
@@ -51,6 +55,14 @@ PIPELINES = {
     "cl100k": (bpe, None, split(families.CL100K_LIBRARY_PATTERN), decoders.ByteLevel(), True),
     "o200k": (bpe, None, split(families.O200K_PATTERN), decoders.ByteLevel(), True),
     "qwen": (bpe, normalizers.NFC(), split(families.QWEN_PATTERN), decoders.ByteLevel(), True),
+    "deepseek": (bpe, normalizers.Sequence([]), split(*families.DEEPSEEK_PATTERNS), decoders.ByteLevel(), True),
+    "llama2": (
+        bpe,
+        normalizers.Sequence([normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]),
+        None,
+        decoders.Metaspace(),
+        True,
+    ),
     "bert": (wordpiece, normalizers.BertNormalizer(), pre.BertPreTokenizer(), decoders.WordPiece(), True),
     "metaspace": (unigram, None, pre.Metaspace(prepend_scheme="first"), decoders.Metaspace(), True),
     "digits": (bpe, None, pre.Sequence([pre.Digits(True), pre.ByteLevel(False)]), decoders.ByteLevel(), True),
@@ -80,14 +92,68 @@ ADDED = [
 ]
 
 
+@functools.cache
+def trained(name):
+    make_model, normalizer, pretokenizer, decoder, _ = PIPELINES[name]
+    model, trainer = make_model()
+    theirs = tokenizers.Tokenizer(model)
+    theirs.normalizer, theirs.pre_tokenizer, theirs.decoder = normalizer, pretokenizer or pre.Metaspace(), decoder
+    theirs.train_from_iterator(awkward_texts(400, seed=2), trainer)
+    theirs.pre_tokenizer = pretokenizer
+    return theirs.to_str()
+
+
+@pytest.mark.parametrize("name", ["gpt2", "digits", "llama3", "cl100k", "o200k", "qwen", "deepseek"])
+def test_every_character_is_split_as_the_library_splits_it(name):
+    """Characters that have a stand-in are cut with no look at the pattern."""
+    theirs, generator = tokenizers.Tokenizer.from_str(trained(name)), random.Random(0)
+    neighbours = [
+        "a",
+        "A",
+        "1",
+        ".",
+        "..",
+        " ",
+        "  ",
+        " .",
+        "\n",
+        "'",
+        "'s",
+        "я",
+        "Я",
+        "中",
+        "٣",
+        "…",
+        "«",
+        "ा",
+        "\u0301",
+    ]
+    points = [*range(0x80, 0x3400), *range(0x9F00, 0xAD00), *range(0xF900, 0x10000)]
+    pieces = [generator.choice(neighbours) + chr(point) * generator.choice([1, 1, 2]) for point in points * 2]
+    texts = ["".join(pieces[at : at + 50]) for at in range(0, len(pieces), 50)] + TEXTS
+    normal = map(theirs.normalizer.normalize_str, texts) if theirs.normalizer else texts
+    wanted = Counter(piece for text in normal for piece, _ in theirs.pre_tokenizer.pre_tokenize_str(text))
+    found = count_pretokens(tiny.from_file(json.loads(trained(name))).vocabulary.pipeline, [], texts)
+    assert {spell_bytes(pretoken): count for pretoken, count in found.items()} == wanted
+
+
+@pytest.mark.parametrize("name", ["qwen", "deepseek", "llama2", "bert"])
+@pytest.mark.parametrize("kind", NORMALIZED_TOKENS)
+def test_tokens_that_are_matched_after_normalizing(name, kind):
+    theirs = tokenizers.Tokenizer.from_str(trained(name))
+    theirs.add_tokens([*ADDED, *NORMALIZED_TOKENS[kind]])
+    ours = tiny.from_file(json.loads(theirs.to_str()))
+    assert ours._route(True).engine.is_compiled or (name, kind) in [("llama2", "lstrip"), ("llama2", "rstrip")]
+    wanted = [encoding.ids for encoding in theirs.encode_batch(TEXTS)]
+    for offsets in (False, True):
+        assert ours.encode_batch(TEXTS, parse_special=True, offsets=offsets).tolist() == wanted
+
+
 @pytest.mark.parametrize("added", [ADDED, [*ADDED, AddedToken("Mid", normalized=True)]], ids=["raw", "normalized"])
 @pytest.mark.parametrize("name", PIPELINES)
 def test_tokenizer_json(name, added):
-    make_model, normalizer, pretokenizer, decoder, is_compiled = PIPELINES[name]
-    model, trainer = make_model()
-    theirs = tokenizers.Tokenizer(model)
-    theirs.normalizer, theirs.pre_tokenizer, theirs.decoder = normalizer, pretokenizer, decoder
-    theirs.train_from_iterator(awkward_texts(400, seed=2), trainer)
+    _, normalizer, _, _, is_compiled = PIPELINES[name]
+    theirs = tokenizers.Tokenizer.from_str(trained(name))
     theirs.add_tokens(added)
     theirs.post_processor = processors.TemplateProcessing(
         "<unk> $A </s>", special_tokens=[("<unk>", 0), ("</s>", theirs.token_to_id("</s>"))]

@@ -9,16 +9,18 @@ import pytest
 import regex
 import sentencepiece
 import tiktoken
+import tiny
 import tokenizers
-from awkward_text import HARD_INPUTS, awkward_texts
+from awkward_text import HARD_INPUTS, NORMALIZED_TOKENS, awkward_texts
 from real_vocabularies import ENCODING_NAMES, read_ranks
 from resources import corpus, real_vocabulary
 
 from wordgrain import Tokenizer
+from wordgrain.io.packed import pack
 from wordgrain.subword.formats.tiktoken_ranks import ENCODINGS
 
 PAPER = ["bpe_merge_3_40960.json.xz", "wordpiece_5_40960.json.xz", "unigram_likelihood_2_40960.json.xz"]
-HUB = ["gpt2", "roberta", "bert-cased", "bert-uncased", "bert-multilingual", "xlm-r", "t5", "flan-t5"]
+HUB = ["gpt2", "roberta", "bert-cased", "bert-uncased", "bert-multilingual", "xlm-r", "t5", "flan-t5", "deepseek"]
 SAMPLES = int(os.environ.get("WORDGRAIN_SAMPLES", 3000))
 
 
@@ -55,6 +57,28 @@ def test_tokenizer_json(name, texts):
     ours, theirs = pair_of(name)
     assert ours.vocabulary.pipeline.family is not None
     assert_matches_library(ours, theirs, texts)
+
+
+@pytest.mark.parametrize("name", ["t5", "flan-t5"])
+@pytest.mark.parametrize("kind", ["words", "punctuation", "single_word", "lstrip", "rstrip"])
+def test_tokens_that_are_matched_after_a_character_map(name, kind):
+    theirs = tokenizers.Tokenizer.from_file(str(real_vocabulary(name)))
+    theirs.add_tokens(NORMALIZED_TOKENS[kind])
+    ours, texts = tiny.from_file(json.loads(theirs.to_str())), HARD_INPUTS + awkward_texts(SAMPLES)
+    assert ours._route(True).engine.is_compiled
+    wanted = [encoding.ids for encoding in theirs.encode_batch_fast(texts)]
+    for offsets in (False, True):
+        assert_same(texts, ours.encode_batch(texts, parse_special=True, offsets=offsets).tolist(), wanted)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "deepseek", "bert-uncased", "xlm-r"])
+def test_long_texts_as_strings_and_as_utf8(name):
+    """Slices and windows end anywhere: within a character, a word, or a run that is longer than a window."""
+    ours, theirs = pair_of(name)
+    texts = ["".join(awkward_texts(3000)), "ab.cd...e==" * 9000, "".join(corpus("multilingual")[::30]), "é " * 40_000]
+    wanted = [encoding.ids for encoding in theirs.encode_batch_fast(texts)]
+    for given in (texts, pack([text.encode() for text in texts])):
+        assert_same(texts, ours.encode_batch(given, parse_special=True).tolist(), wanted)
 
 
 @pytest.mark.parametrize("name", ["gpt2", "bert-cased", "bert-uncased", "xlm-r", *PAPER])

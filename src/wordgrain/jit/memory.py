@@ -21,6 +21,8 @@ type F32 = NDArray[np.float32]
 type F64 = NDArray[np.float64]
 # A parameter that takes a span, or a tuple, of any type. Its kernel is compiled once for each.
 type AnySpan = Any
+# A Python object, which a locked entry sees as its `id`. One that it returns is a new reference, or zero for an error.
+type Object = Any
 
 _HUGE_PAGE, _CACHE_LINE = 1 << 21, 64
 

@@ -369,10 +369,9 @@ class Tokenizer:
         parse_special: ParseSpecial = False,
         seed: int | None = None,
     ) -> list[int]:
-        ids: list[int] = []
         _, engine, needs_plan = self._usual_route if parse_special is False else self._route(parse_special)
         is_plain = needs_plan is None or (isinstance(text, str) and not needs_plan(text))
-        if is_plain and engine.encode_small(id(text), _WITH_TEMPLATE if add_special_tokens else _BARE, id(ids)) >= 0:
+        if is_plain and (ids := engine.encode_small(text, _WITH_TEMPLATE if add_special_tokens else _BARE)) is not None:
             return ids
         batch = self._encode_one(text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed)
         return batch.ids.tolist()
@@ -400,12 +399,11 @@ class Tokenizer:
         seed: int | None = None,
     ) -> list[tuple[int, int]]:
         """Each token's span, in code points of the text as given. A token of the template has (0, 0)."""
-        triples: list[int] = []
         _, engine, needs_plan = self._usual_route if parse_special is False else self._route(parse_special)
         is_plain = needs_plan is None or (isinstance(text, str) and not needs_plan(text))
         flags = WITH_SPANS | (_WITH_TEMPLATE if add_special_tokens else _BARE)
         is_plain = is_plain and not (self._vocabulary.pipeline.steps.normalizes and may_have_marks(text))
-        if is_plain and engine.encode_small(id(text), flags, id(triples)) >= 0:
+        if is_plain and (triples := engine.encode_small(text, flags)) is not None:
             return list(zip(triples[1::3], triples[2::3], strict=True))
         spans = self._encode_one(
             text, add_special_tokens=add_special_tokens, parse_special=parse_special, seed=seed, offsets=True

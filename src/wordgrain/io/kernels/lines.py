@@ -35,7 +35,8 @@ def count_newlines(text: Bytes) -> int:
     count, faults = 0, int(text[0] & 0xC0 == 0x80)
     for at in range(0, len(text) - PADDING, 64):
         count += count_ones(bytes_between(text, at, NEWLINE, NEWLINE, 0))
-        faults |= _faults(text, at)
+        if bytes_between(text, at, 0x80, 0xFF, 0) or text[at + 64] >= 0x80:
+            faults |= _faults(text, at)
     return -1 if faults else count
 
 

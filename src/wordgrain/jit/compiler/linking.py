@@ -1,7 +1,7 @@
 """Linking an entry with all its callees, and optimizing them into one object file."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_type_hints
 
 import llvmlite.binding as llvm
 
@@ -31,7 +31,7 @@ def _optimize(module: Any, machine: Any) -> None:
 def compile_entry(function: Callable[..., Any], is_locked: bool, processor: Processor) -> bytes:
     """An object file that needs only Python's API and the C library."""
     entry, machine = compiled_entry(function), processor.machine()
-    module = llvm.parse_assembly(str(wrapper_module(entry, is_locked)))
+    module = llvm.parse_assembly(str(wrapper_module(entry, list(get_type_hints(function).values()), is_locked)))
     for library in _with_callees(entry.library):
         module.link_in(llvm.parse_assembly(library.get_llvm_str()))
     for value in [*module.functions, *module.global_variables]:

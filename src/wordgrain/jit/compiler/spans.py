@@ -18,7 +18,7 @@ from numba.extending import (
     register_model,
 )
 
-from wordgrain.jit.memory import element_type
+from wordgrain.jit.memory import Object, element_type
 from wordgrain.jit.target import CHECKS_BOUNDS
 
 WORD = ir.IntType(64)
@@ -44,7 +44,7 @@ def numba_type(annotation: Any) -> Any:
         return SpanType(from_dtype(dtype))
     if getattr(annotation, "__origin__", None) is tuple:
         return types.BaseTuple.from_types([numba_type(member) for member in get_args(annotation)])
-    scalars = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
+    scalars = {int: types.int64, Object: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
     return scalars.get(annotation) or _struct_type(annotation)
 
 

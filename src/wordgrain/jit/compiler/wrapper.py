@@ -9,6 +9,7 @@ from numba.core import cgutils
 
 from wordgrain.jit.compiler.emitter import Emitter
 from wordgrain.jit.compiler.spans import WORD, SpanType, StructType, make_span
+from wordgrain.jit.memory import Object
 from wordgrain.jit.target import WRAPPER_ERRORS, WRAPPER_NAME
 
 _OBJECT = Emitter.address
@@ -57,8 +58,10 @@ class _Wrapper(Emitter):
         if kind == types.float64:
             number = self.named("PyFloat_AsDouble", self.double, value)
             is_suspect = self.fcmp_ordered("==", number, self.double(-1))
-        else:
-            number = self.named("PyLong_AsLongLong", WORD, value)
+        else:  # The first of these is quicker for a large number, but takes none of NumPy's.
+            number = self.named(
+                "PyLong_AsSsize_t" if isinstance(kind, StructType) else "PyLong_AsLongLong", WORD, value
+            )
             is_suspect = self.icmp_signed("==", number, WORD(-1))
         with self.if_then(is_suspect, likely=False):
             self.fail_if(self.has_error())
@@ -99,18 +102,25 @@ class _Wrapper(Emitter):
         return outcome
 
 
-def wrapper_module(entry: Any, is_locked: bool) -> Any:
-    """An LLVM module with a function of Python's METH_FASTCALL kind, which calls Numba's result `entry`."""
+def wrapper_module(entry: Any, hints: list[Any], is_locked: bool) -> Any:
+    """An LLVM module with a function of Python's METH_FASTCALL kind, which calls Numba's result `entry`.
+
+    `hints` are the annotations of its parameters, and then that of its result.
+    """
     module = entry.library.create_ir_module(WRAPPER_NAME)
     function = ir.Function(module, ir.FunctionType(_OBJECT, [_OBJECT, _OBJECT.as_pointer(), WORD]), WRAPPER_NAME)
     code, kinds = _Wrapper(entry.target_context, ir.IRBuilder(function.append_basic_block())), entry.signature.args
     _, arguments, count = function.args
     code.fail_if(code.icmp_signed("!=", count, WORD(len(kinds))), TypeError, f"the kernel takes {len(kinds)} values")
-    values = [code.unbox(kind, code.load(code.gep(arguments, [WORD(at)]))) for at, kind in enumerate(kinds)]
+    given = [code.load(code.gep(arguments, [WORD(at)])) for at in range(len(kinds))]
+    values = [
+        code.ptrtoint(value, WORD) if hint is Object else code.unbox(kind, value)
+        for value, kind, hint in zip(given, kinds, hints[:-1], strict=True)
+    ]
     status, result = code.call_entry(entry, values, is_locked)
     code.fail_if(status.is_error, IndexError, "a kernel went out of bounds")
-    if is_locked:
+    if is_locked and hints[-1] is not Object:
         code.fail_if(code.has_error())  # One of its calls to Python's API has failed.
     code.release_buffers()
-    code.ret(code.box(entry.signature.return_type, result))
+    code.ret(code.inttoptr(result, _OBJECT) if hints[-1] is Object else code.box(entry.signature.return_type, result))
     return module

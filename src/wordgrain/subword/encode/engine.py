@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -45,12 +46,12 @@ class Engine:
     ) -> None:
         """`size` is that of the vocabulary. `first_entries` gives the `entries_for` that a full cache starts with."""
         self._pipeline, self._size, self._first_entries = pipeline, size, first_entries
-        self._encoder = encoder
+        self._encoder, self.is_compiled = encoder, pipeline.family is not None
         self._idle: list[Workspace] = []
         self._cache = chunk_cache.new_cache(chunk_cache.FIRST_SIZE)
         self.is_warm = self._has_run = False
-        # Called with a string's id, flags and a list's id. If it returns less than zero, use `encode`.
-        self.encode_small: Callable[[int, int, int], int] = lambda *_: state.NEEDS_CACHE
+        # `driver.encode`, given a small text and flags. If it returns None, use `encode` or `count`.
+        self.encode_small: Callable[[str, int], Any] = lambda *_: None
 
     def warm(self) -> None:
         """Start afresh with a cache of the full size. A first small job does without, so that its result comes soon.
@@ -67,10 +68,8 @@ class Engine:
 
     def entries_for(self, chunks: list[str]) -> Contents:
         """What a cache of the full size holds after these chunks. The first get the best places."""
-        # Each chunk is a text here, but should be taken as if it stood in the middle of one.
-        splitter = state.Splitter(**self._encoder.splitter.fields() | {"anchored": False})
-        workspace = Workspace(state.Encoder(**self._encoder.fields() | {"splitter": splitter}), self._pipeline.steps)
-        workspace.work.cache = chunk_cache.new_cache(chunk_cache.FULL_SIZE)
+        workspace = Workspace(self._encoder, self._pipeline.steps)
+        workspace.work.update(cache=chunk_cache.new_cache(chunk_cache.FULL_SIZE), are_excerpts=True)
         _assign(workspace, describe(chunks, state.OPENS), tracking=False, seed=0, document=0)
         while workspace.run() != state.DONE:
             workspace.work.chunk += 1
@@ -150,6 +149,7 @@ def _assign(workspace: Workspace, parts: I64, tracking: bool, seed: int, documen
         starts=starts,
         out=np.empty(tokens + 3 * OUTPUT_RESERVE, np.uint32),
         tracking=tracking,
+        counting=False,
     )
     workspace.work.window.update(seed=seed, document=document)
     return starts

@@ -37,7 +37,7 @@ def new_work(room: int = _USUAL_ROOM) -> state.Work:
 
 
 def _new_window() -> state.Window:
-    window = state.Window(padding=np.frombuffer(cache.PADDING, np.int64), seen=np.zeros(RECENT_MISSES, np.uint32))
+    window = state.Window(padding=np.frombuffer(cache.PADDING, np.uint8), seen=np.zeros(RECENT_MISSES, np.uint32))
     _allocate(window, text=_USUAL_TEXT, shadow=_USUAL_TEXT, keys=2 * state.WINDOW_ROOM)
     _allocate(window, part_ends=state.WINDOW_PARTS, has_prefix=state.WINDOW_PARTS)
     _allocate(window, **dict.fromkeys(("cuts", "places", "sizes", "strays", "fates", "seeds"), state.WINDOW_ROOM))
@@ -64,7 +64,6 @@ class Workspace:
             "part_count": 1,
             "starts": np.empty(1, np.int64),
             "out": np.empty(16 * state.SMALL_TEXT, np.uint32),
-            "tracking": False,
         }
         self.rest()
 
@@ -84,7 +83,7 @@ class Workspace:
         """Encode the parts in `work`, and return DONE or the fault that stopped them."""
         work, window = self.work, self.work.window
         while True:
-            status = driver.encode.raw(self._encoder.address, work.address, 0, 0, 0)
+            status = driver.encode.raw(self._encoder.address, work.address, None, state.ALL_PARTS)
             if status == state.NEEDS_OUTPUT:
                 work.out = grown(work.out, work.count, work.needed)
             elif status == state.NEEDS_TEXT:
@@ -99,7 +98,7 @@ class Workspace:
                 work.record = grown(work.record, used, used + work.needed)
                 work.record_ends = grown(work.record_ends, work.recorded + 1, work.recorded + 2)
             else:
-                return min(status, state.DONE)
+                return status
 
     def _next_chunk(self) -> np.ndarray:
         window = self.work.window

@@ -13,14 +13,13 @@ word of the index last, so a reader that sees the word sees the whole entry. Whe
 """
 
 from wordgrain.jit.dialect import inline
-from wordgrain.jit.hashing import SALT, SPREAD, same_bytes
+from wordgrain.jit.hashing import LOW_HALF, SALT, SPREAD, same_bytes
 from wordgrain.jit.machine import (
     claim,
     copy_64_bytes,
     count_ones,
     fetch_add,
     fold_product,
-    least_unsigned,
     load_acquire,
     load_word,
     prefetch,
@@ -30,7 +29,7 @@ from wordgrain.jit.machine import (
     trailing_zeros,
     widen_5,
 )
-from wordgrain.jit.memory import I64, U32, AnySpan, Bytes
+from wordgrain.jit.memory import U32, AnySpan, Bytes
 from wordgrain.subword.kernels.skips import LONGEST_KEYED, skips_in_key
 from wordgrain.subword.kernels.state import Cache, Segmenter, Work
 
@@ -57,20 +56,25 @@ def is_cacheable(segmenter: Segmenter, length: int) -> bool:
 
 
 @inline
-def short_key(padding: I64, text: Bytes, start: int, length: int) -> tuple[int, int]:
-    at = 2 * least_unsigned(length, SHORT + 1)
-    return load_word(text, start) | padding[at], load_word(text, start + 8) | padding[at + 1]
+def padding_for(length: int) -> int:
+    """Where PADDING has the bytes that fill up the key of a chunk of this length."""
+    return SHORT * min(length & LOW_HALF, SHORT + 1)
+
+
+@inline
+def short_key(padding: Bytes, text: Bytes, start: int, at: int) -> tuple[int, int]:
+    return load_word(text, start) | load_word(padding, at), load_word(text, start + 8) | load_word(padding, at + 8)
 
 
 @inline
 def hash_key(low: int, high: int) -> int:
-    return fold_product(low ^ SALT, high ^ SPREAD)
+    return fold_product(low, high ^ SPREAD)
 
 
 @inline
 def _hash_long(text: Bytes, start: int, end: int) -> int:
     """Sixteen bytes a step, of which the last two may overlap."""
-    code = hash_key(load_word(text, end - 16), load_word(text, end - 8))
+    code = hash_key(SALT + load_word(text, end - 16), load_word(text, end - 8))
     for at in range(start, end - 16, 16):
         code = hash_key(code + load_word(text, at), load_word(text, at + 8))
     return code
@@ -82,7 +86,7 @@ def chunk_key(segmenter: Segmenter, work: Work, chunk: int) -> tuple[int, int]:
     start, length = window.cuts[chunk], window.cuts[chunk + 1] - window.cuts[chunk]
     if length + tracking > SHORT:
         return (2 * length + tracking) << 8 | _LONG, _hash_long(window.text, start, start + min(length, LONGEST))
-    low, high = short_key(window.padding, window.text, start - tracking, length + tracking)
+    low, high = short_key(window.padding, window.text, start - tracking, padding_for(length + tracking))
     if segmenter.dropout:
         high ^= skips_in_key(window.seeds[chunk], length, segmenter.dropout)
     return low & ~0xFF | _TRACKED if tracking else low, high

@@ -125,7 +125,7 @@ def find_cuts(splitter: Splitter, window: Window, stop: int, context: int) -> No
     shadow, cuts, count = window.shadow, window.cuts, window.chunks
     upcoming = bytes_at(window.upcoming - window.scanned, 0)
     for at in range(window.scanned, 0 if cuts_at == NO_PLACE else stop, _STRIDE):
-        prefetch(upcoming, at)
+        prefetch(upcoming, at)  # The next slice comes from far away, and this loop has time to spare.
         bits = shift_right(_strip_cuts(kind, digits, cuts_at, shadow, at - context), context)
         bits &= (1 << min(_STRIDE, stop - at)) - 1
         count = list_bits(cuts[1:], count, bits, at)

@@ -3,20 +3,22 @@
 All progress is in `Work`, so the loop can return with a request and go on from the same chunk.
 """
 
-from wordgrain.io.kernels.strings import NOT_A_STRING, inspect_string
+from wordgrain.io.kernels.strings import NOT_A_STRING, bytes_at, inspect_string
 from wordgrain.jit import objects
 from wordgrain.jit.dialect import inline, kernel, locked_entry
-from wordgrain.jit.memory import I64
+from wordgrain.jit.machine import prefetch
+from wordgrain.jit.memory import I64, Object
 from wordgrain.subword.kernels.gathering import empty_window, fill_window
 from wordgrain.subword.kernels.lookahead import work_ahead
 from wordgrain.subword.kernels.lookup import look_up
 from wordgrain.subword.kernels.matching import has_rounded_sums
 from wordgrain.subword.kernels.rejoining import rejoin_words
 from wordgrain.subword.kernels.state import (
+    ALL_PARTS,
     DONE,
     NEEDS_CACHE,
-    NEEDS_SCRATCH,
     NOT_STARTED,
+    ONLY_COUNT,
     PART_ADDRESS,
     PART_FLAGS,
     PART_LENGTH,
@@ -70,7 +72,7 @@ def _next_window(encoder: Encoder, work: Work) -> int:
 @kernel
 def _encode_parts(encoder: Encoder, work: Work) -> int:
     if work.part == NOT_STARTED:
-        work.part = work.count = 0
+        work.part = work.count = work.counted = 0
         work.is_open = work.has_window = work.is_supplied = False
         empty_window(encoder.splitter, work.window, work.tracking)
     while work.part < work.part_count:
@@ -79,37 +81,42 @@ def _encode_parts(encoder: Encoder, work: Work) -> int:
         if status != DONE:
             return status
         work.has_window = False
-    return work.count
+    return DONE
 
 
 @inline
-def _list_ids(work: Work, count: int, ids: int) -> None:
-    """Lists share one object for each id, which spares an allocation for each token."""
+def _list_of_output(work: Work) -> int:
+    """Lists share one object for each number, which spares an allocation for each token."""
     numbers, out = work.numbers, work.out
-    for index in range(count):
-        token = out[index]
-        if numbers[token] == 0:
-            numbers[token] = objects.kept_in(work.number_list, objects.new_int(token))
-        if numbers[token] == 0 or objects.append(ids, numbers[token]) < 0:
-            return
+    for index in range(work.count):
+        if numbers[out[index]] == 0:
+            numbers[out[index]] = objects.kept_in(work.number_list, objects.new_int(out[index]))
+            if numbers[out[index]] == 0:
+                return 0
+        prefetch(bytes_at(numbers[out[index]], 1), 0)
+    made = objects.new_list(work.count)
+    for index in range(work.count if made else 0):
+        objects.hold(numbers[out[index]])
+        objects.give_to_list(made, index, numbers[out[index]])
+    return made
 
 
 @locked_entry
-def encode(encoder: Encoder, work: Work, string: int, flags: int, ids: int) -> int:
-    """Return the length of the output, or a request or a fault. One entry serves two uses, to be compiled once.
+def encode(encoder: Encoder, work: Work, text: Object, flags: int) -> Object:
+    """One entry serves two uses, to be compiled once.
 
-    With no `string`, it encodes the parts in `work` and lets other threads run. With a small one, it appends
-    that string's output to the list `ids`, and keeps the lock: threads can then share one `work`.
+    With ALL_PARTS, it encodes the parts in `work` and lets other threads run. It returns DONE, a request or a fault.
+    Otherwise it encodes a small text and keeps the lock, so that threads can share one `work`. It then returns a list
+    of the output, or its length under ONLY_COUNT; or None if that text needs more than this.
     """
-    if string == 0:
+    if flags == ALL_PARTS:
         thread = objects.unlock()
-        count = _encode_parts(encoder, work)
+        status = _encode_parts(encoder, work)
         objects.lock(thread)
-        return count
-    if not _describe(work.parts, 0, string, flags) or work.parts[PART_LENGTH] > SMALL_TEXT:
-        return NEEDS_SCRATCH
-    work.part = NOT_STARTED
-    work.tracking = flags & WITH_SPANS != 0
-    count = _encode_parts(encoder, work)
-    _list_ids(work, count, ids)
-    return count
+        return objects.new_int(status)
+    work.part, work.tracking, work.counting = NOT_STARTED, flags & WITH_SPANS != 0, flags & ONLY_COUNT != 0
+    is_small = _describe(work.parts, 0, text, flags) and work.parts[PART_LENGTH] <= SMALL_TEXT
+    if not is_small or _encode_parts(encoder, work) != DONE:
+        objects.hold(objects.none())
+        return objects.none()
+    return objects.new_int(work.counted + work.count) if work.counting else _list_of_output(work)

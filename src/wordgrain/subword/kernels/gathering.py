@@ -5,7 +5,7 @@ The window grows only for a chunk that does not fit into it.
 """
 
 from wordgrain.io.kernels.strings import UTF8, bytes_at, character_at
-from wordgrain.io.kernels.utf8 import SPACE, read_character
+from wordgrain.io.kernels.utf8 import FIRST_VISIBLE, LAST_VISIBLE, SPACE, read_character
 from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import copy
 from wordgrain.jit.memory import I64
@@ -70,17 +70,16 @@ def _keep_the_rest(window: Window) -> None:
 @inline
 def _wants_prefix(splitter: Splitter, window: Window, part: I64) -> bool:
     address, length, storage, flags = part[PART_ADDRESS], part[PART_LENGTH], part[PART_STORAGE], part[PART_FLAGS]
-    marks_first_word = splitter.kind == WORDS and window.cuts_at == WITHIN_WORDS  # It must not seem to continue one.
-    if not (splitter.prefix != NEVER or marks_first_word) or length == 0 or flags >> TOKEN_SHIFT:
-        return False
-    if splitter.prefix == FIRST_UNLESS_SPACED and flags & CONTINUES:
+    if length == 0 or flags >> TOKEN_SHIFT or (splitter.prefix == FIRST_UNLESS_SPACED and flags & CONTINUES):
         return False
     if storage == UTF8:
         first = read_character(bytes_at(address, length), 0)[0]
     else:
         first = character_at(address, length, storage, 0)
+    if splitter.kind == WORDS and window.cuts_at == WITHIN_WORDS:  # The first word must not seem to continue one.
+        return FIRST_VISIBLE <= first <= LAST_VISIBLE
     is_spaced = first == SPACE or (splitter.kind == SPACES and first == SPACE_MARK)
-    return splitter.prefix == ALWAYS or not is_spaced
+    return splitter.prefix == ALWAYS or not (is_spaced or splitter.prefix == NEVER)
 
 
 @inline

@@ -16,6 +16,7 @@ from wordgrain.subword.kernels.cache import (
     find_entry,
     has_key,
     hash_key,
+    padding_for,
     short_key,
 )
 from wordgrain.subword.kernels.state import Cache, Segmenter, Window, Work
@@ -31,10 +32,10 @@ def _make_keys(cache: Cache, window: Window, first: int, past: int) -> None:
     """Leave each chunk's slot where its place will be."""
     index, text, padding, keys = cache.index, window.text, window.padding, window.keys
     cuts, slots = window.cuts[first:], window.places[first:]
-    end = cuts[0]
+    for at in range(past - first):  # On its own, this becomes a few vector instructions.
+        slots[at] = padding_for(cuts[at + 1] - cuts[at])
     for at in range(past - first):
-        start, end = end, cuts[at + 1]
-        low, high = short_key(padding, text, start, end - start)
+        low, high = short_key(padding, text, cuts[at], slots[at])
         slot = hash_key(low, high) & len(index) - 1
         prefetch(index, slot)
         keys[2 * at], keys[2 * at + 1], slots[at] = low, high, slot

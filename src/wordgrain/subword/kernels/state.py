@@ -6,7 +6,7 @@ chunk is in the cache. Any other is normalized, split into *pretokens*, and each
 
 from wordgrain.jit.memory import F64, I32, I64, U32, Bytes, Struct
 
-# Kernels return a count; or a request, which Python meets before it calls again; or a fault.
+# Kernels return DONE or a count; or a request, which Python meets before it calls again; or a fault.
 DONE, NEEDS_OUTPUT, NEEDS_TEXT, NEEDS_SCRATCH, NEEDS_NORMALIZING, NEEDS_RECORD, NEEDS_CACHE = range(0, -7, -1)
 DEAD_END, SURROGATE = -7, -8
 
@@ -35,7 +35,8 @@ EACH_SYMBOL, EACH_RUN, WHOLE_PRETOKEN = range(3)
 
 # Flags of a part of a document. Above them stands 1 + the id, if the part is an added token.
 OPENS, CLOSES, WITH_TEMPLATE, CONTINUES = 1, 2, 4, 8
-WITH_SPANS = 16  # of a small text: whether to track
+WITH_SPANS, ONLY_COUNT = 16, 32  # of a small text
+ALL_PARTS = -1  # in place of those flags: see `driver.encode`
 TOKEN_SHIFT = 8
 # The columns of a part.
 PART_ADDRESS, PART_LENGTH, PART_STORAGE, PART_FLAGS, PART_SIZE = range(5)
@@ -157,7 +158,7 @@ class Window(Struct):
     cuts: U32  # chunk i is text[cuts[i]:cuts[i + 1]]. What follows the last cut is kept for the next window.
     places: U32  # by chunk: its entry in the cache
     sizes: Bytes  # and that entry's count
-    padding: I64  # see `cache.short_key`
+    padding: Bytes  # `cache.PADDING`
     keys: I64  # two words for each stray
     strays: U32  # the chunks that the first look into the cache did not find
     fates: Bytes  # by stray: what is still to be done with it
@@ -197,6 +198,7 @@ class Work(Struct):
 
     parts: I64
     part_count: int
+    are_excerpts: bool  # whether the parts are to be taken as if more text followed each
     part: int  # the one that is being written
     is_open: bool  # whether its start has been written
     has_window: bool  # whether the window has chunks left to write
@@ -205,6 +207,8 @@ class Work(Struct):
     out: U32  # ids; or, when tracking, triples of id, start and end
     count: int
     tracking: bool
+    counting: bool  # whether only the number of ids is wanted. `out` is then scratch.
+    counted: int  # the ids that are not in it
     characters: int  # tracking: code points of the document before the next chunk
     first_character: int  # and before the part
 

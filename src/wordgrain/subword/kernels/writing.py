@@ -123,12 +123,30 @@ def _copy_hits(work: Work, past: int) -> None:
 
 
 @inline
+def _count_hits(work: Work, past: int) -> None:
+    sizes, chunk, counted = work.window.sizes, work.chunk, work.counted
+    while chunk < past and sizes[chunk] != UNKNOWN_COUNT:
+        chunk, counted = chunk + 1, counted + sizes[chunk]
+    work.chunk, work.counted = chunk, counted
+
+
+@inline
+def _lacks_room(work: Work, size: int) -> bool:
+    """Output that is only to be counted is dropped first."""
+    if work.counting:
+        work.counted, work.count = work.counted + work.count, 0
+    return lacks_output(work, size)
+
+
+@inline
 def _write_chunks(encoder: Encoder, work: Work, past: int, ends_text: bool) -> int:
     only_copies = not (work.tracking or encoder.segmenter.running_score)
     while work.chunk < past:
-        if lacks_output(work, INLINE * (past - work.chunk) + OUTPUT_RESERVE):
+        if _lacks_room(work, INLINE * (past - work.chunk) + OUTPUT_RESERVE):
             return NEEDS_OUTPUT
-        if only_copies:
+        if only_copies and work.counting:
+            _count_hits(work, past - ends_text)
+        elif only_copies:
             _copy_hits(work, past - ends_text)
         if work.chunk < past:
             status = _write_chunk(encoder, work, ends_text and work.chunk + 1 == past)
@@ -147,7 +165,7 @@ def _write_template(work: Work, tokens: U32, flags: int) -> None:
 @inline
 def _open_part(encoder: Encoder, work: Work, part: I64, has_prefix: int) -> None:
     length, flags = part[PART_LENGTH], part[PART_FLAGS]
-    work.starts[work.part], work.is_open = work.count, True
+    work.starts[work.part], work.is_open = work.counted + work.count, True
     if flags & OPENS:
         work.characters, work.score = 0, 0.0
         _write_template(work, encoder.template_start, flags)
@@ -165,11 +183,12 @@ def write_window(encoder: Encoder, work: Work) -> int:
     while work.part < window.part + (window.loaded > 0):
         part, in_window = work.parts[PART_SIZE * work.part :], work.part - window.first_part
         ends_here = work.part < window.part
-        if lacks_output(work, template_size):
+        if _lacks_room(work, template_size):
             return NEEDS_OUTPUT
         if not work.is_open:
             _open_part(encoder, work, part, window.has_prefix[in_window])
-        status = _write_chunks(encoder, work, window.part_ends[in_window], ends_here and encoder.splitter.anchored)
+        ends_text = ends_here and encoder.splitter.anchored and not work.are_excerpts
+        status = _write_chunks(encoder, work, window.part_ends[in_window], ends_text)
         if status != DONE or not ends_here:
             return status
         if lacks_output(work, template_size):

@@ -1,9 +1,11 @@
 """Added tokens, which are found in the text before it is split."""
 
-import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from wordgrain.subword.kernels.splitting import WHITE, WORD_CHARACTER
+from wordgrain.subword.text.unicode_tables import character_classes
 
 _FEW_FIRSTS = 8
 
@@ -18,21 +20,20 @@ class AddedToken(NamedTuple):
     normalized: bool = False
 
 
-@functools.cache
-def _context_patterns() -> list[Any]:
-    """A word's character, the blanks before a place and those after it, as `tokenizers` defines them."""
-    import regex
-
-    return list(map(regex.compile, (r"\w", r"(?r)\s*", r"\s*")))
-
-
 def _span_in_context(token: AddedToken, text: str, start: int, end: int, done: int) -> tuple[int, int] | None:
     """A match with the blanks that it takes in after `done`, or None if it must be a whole word and is not."""
-    word, blanks_before, blanks_after = _context_patterns()
-    if token.single_word and ((start and word.match(text, start - 1)) or word.match(text, end)):
+    classes = character_classes()
+
+    def has_class(at: int, bit: int) -> bool:
+        return 0 <= at < len(text) and classes[ord(text[at])] & bit != 0
+
+    if token.single_word and (has_class(start - 1, WORD_CHARACTER) or has_class(end, WORD_CHARACTER)):
         return None
-    start = blanks_before.match(text, min(done, start), start).start() if token.lstrip else start
-    return start, blanks_after.match(text, end).end() if token.rstrip else end
+    while token.lstrip and start > done and has_class(start - 1, WHITE):
+        start -= 1
+    while token.rstrip and has_class(end, WHITE):
+        end += 1
+    return start, end
 
 
 def _any_of(spellings: list[str]) -> re.Pattern[str]:

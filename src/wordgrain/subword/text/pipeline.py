@@ -83,7 +83,7 @@ class LibrarySteps(Steps):
     def __init__(self, normalizer: Any, pre_tokenizer: Any) -> None:
         later = json.dumps(pre_tokenizer).replace('"prepend_scheme": "first"', '"prepend_scheme": "never"')
         self._settings = normalizer, pre_tokenizer, json.loads(later)
-        self.normalizes = normalizer not in (None, {"type": "Sequence", "normalizers": []})
+        self.normalizes = normalizer is not None
 
     @functools.cached_property
     def _normalizer(self) -> Any:

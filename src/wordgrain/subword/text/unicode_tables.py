@@ -82,7 +82,8 @@ def _read_classes() -> Bytes:
     # A joiner only sends its chunk to the library, so too many do no harm.
     joiners = regex.findall(r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{Cn}]+", characters)
     classes[code_points("".join(joiners))] |= splitting.JOINER
-    classes[code_points("".join(regex.findall(r"\w+", characters)))] |= splitting.WORD_CHARACTER
+    in_words = code_points("".join(regex.findall(r"\w+", characters)))
+    classes[np.setdiff1d(in_words, _members(r"\p{Cn}"))] |= splitting.WORD_CHARACTER  # `regex` may know newer ones.
     return classes
 
 
