@@ -40,7 +40,7 @@ def run_job(contestant, files, task, given, options, is_touched, kept):
     if task not in (calls := make(files, **options)):
         return []
     call, checkable = calls[task]
-    if task == "sentence":
+    if task.startswith("sentence"):
         one = call
         if as_lists and not isinstance(one(WARM_UP[0]), list):
             call = lambda texts: [one(text).tolist() for text in texts]  # noqa: E731
@@ -98,7 +98,9 @@ class Race:
         """As `run_job`, in a process of its own. It is None if that crashes."""
         job = {"contestant": contestant, "files": files, "task": task, "given": str(self.folder / given)}
         job |= {"options": options, "is_touched": is_touched, "kept": kept and str(kept)}
-        return harness.in_fresh_process(__file__, job, self.pythons.get(contestant, sys.executable))
+        # The chunkers count with tokie, so they run where it does.
+        python = self.pythons.get("tokie" if contestant in tokenizer_peers.CHUNKERS else contestant, sys.executable)
+        return harness.in_fresh_process(__file__, job, python)
 
     def _first_round(self, files, task, given, peers, right):
         """`right` is the digest that counts as right; None for that of the reference, or False for any."""

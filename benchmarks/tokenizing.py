@@ -19,7 +19,8 @@ from wordgrain import Tokenizer
 BYTE_LEVEL = ["gpt2", "llama3", "o200k", "qwen"]
 VOCABULARIES = [*BYTE_LEVEL, "deepseek", "mistral.model", "bert-uncased", "xlm-r", "t5"]
 ONE_OF_EACH = ["gpt2", "bert-uncased", "xlm-r"]
-TABLES = "english multilingual kinds sentence file methods dropout decode offsets threads load scale".split()  # noqa: SIM905
+TABLES = ["english", "multilingual", "kinds", "sentence", "file", "count", "chunks", "methods", "dropout", "sampling"]
+TABLES += ["decode", "offsets", "threads", "load", "scale"]
 ENGLISH_BYTES = 24_000_000
 GIGABYTE = 10**9
 
@@ -109,6 +110,31 @@ class Tables:
             }.items():
                 self.row(label, lambda seconds: f"{seconds / calls * 1e6:.2f}", files, task, "sentences")
 
+    def count(self):
+        self.start("Counting English, MB/s")
+        for name, files in self.each(["o200k", *ONE_OF_EACH]):
+            self.row(name, self.speed("english"), files, "count", "english")
+        harness.print_header("Counting over our own encoding", "Vocabulary", "Batch", "One sentence")
+        for name, files in self.each(["o200k", *ONE_OF_EACH]):
+            pairs = [("english", "encode", "count"), ("sentences", "sentence", "sentence count")]
+            rounds = [
+                [[self.race.time_once("wordgrain", files, task, texts)[0] for task in tasks] for texts, *tasks in pairs]
+                for _ in range(self.race.rounds)
+            ]
+            harness.print_row(name, *(f"{encoding / counting:.2f}" for encoding, counting in np.median(rounds, axis=0)))
+
+    def chunks(self):
+        self.start(f"Chunks of {tokenizer_peers.CHUNK_TOKENS} tokens, MB/s")
+        for name, files in self.each(["o200k", "bert-uncased"]):
+            for texts in ("quarter", "multilingual"):
+                label, peers = f"{name}, {texts.replace('quarter', 'English')}", tokenizer_peers.CHUNKERS
+                self.row(label, self.speed(texts), files, "chunks", texts, peers=peers, right=False)
+
+    def sampling(self):
+        self.start("Sampling at 0.1, MB/s")
+        for name, files in self.each(["xlm-r", "t5"]):
+            self.row(name, self.speed("quarter"), files, "sample", "quarter", peers=["sentencepiece"], right=False)
+
     def offsets(self):
         self.start("With offsets, MB/s")
         for name, files in self.each(ONE_OF_EACH):
@@ -197,7 +223,7 @@ if __name__ == "__main__":
     parser.add_argument("--peers", nargs="+", default=tokenizer_peers.PEERS, choices=tokenizer_peers.PEERS)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
-        "--python", nargs="+", default=[], metavar="PEER=PYTHON", help="for a peer that needs an environment of its own"
+        "--python", nargs="+", default=[], metavar="PEER=PYTHON", help="for peers that need another environment"
     )
     options = parser.parse_args()
     harness.print_machine()

@@ -35,7 +35,7 @@ def test_a_tokenizer_whose_cache_keeps_starting_afresh(monkeypatch):
 
     expected, shared = work(Tokenizer.load("en")), Tokenizer.load("en")
     monkeypatch.setattr(chunk_cache, "FULL_SIZE", 1 << 11)
-    shared._route(False).engine._first_entries = None
+    shared.routes.route(False).engine._first_entries = None
     assert on_four_threads(lambda: work(shared)) == [expected] * 4
 
 

@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from wordgrain.lemma.lemmatizer import Analysis, Lemmatizer, Word
     from wordgrain.lemma.schemes import apply_script, edit_script
     from wordgrain.subword.batch import Batch
+    from wordgrain.subword.budgets import Chunk
     from wordgrain.subword.tokenizer import Tokenizer
 
 __version__ = "0.2.0"
 __all__ = [
     "Analysis",
     "Batch",
+    "Chunk",
     "Lemmatizer",
     "Tokenizer",
     "Word",
@@ -27,6 +29,7 @@ __all__ = [
 # Imported on first use, so that `import wordgrain` and `--help` do not wait for NumPy.
 _HOMES = {
     "Batch": "wordgrain.subword.batch",
+    "Chunk": "wordgrain.subword.budgets",
     "Tokenizer": "wordgrain.subword.tokenizer",
     "Lemmatizer": "wordgrain.lemma.lemmatizer",
     "Analysis": "wordgrain.lemma.lemmatizer",

@@ -92,3 +92,46 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
     done = subprocess.run(line, shell=True, capture_output=True, text=True)
     assert done.stdout.count("\n") == 1
     assert [line for line in done.stderr.splitlines() if "compiling" not in line] == []
+
+
+def test_count_and_npy(command):
+    assert command("tokenize --format count", TEXT).split() == [str(Tokenizer.load("en").count(line)) for line in LINES]
+    for name in ("corpus.bin", "corpus.npy"):
+        command(f"tokenize --eod '<|endoftext|>' -o {name}", TEXT)
+    assert np.load("corpus.npy", mmap_mode="r").tolist() == np.fromfile("corpus.bin", "<u2").tolist()
+    assert command("detokenize corpus.npy") == TEXT
+    assert "no .npy file" in command("tokenize --format ids -o other.npy", TEXT, status=1)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_megatrons_own_reader_opens_what_we_write(command):
+    from megatron.core.datasets.indexed_dataset import IndexedDataset
+
+    large = tiny.wordpiece([*map(str, range(70_000))], pre_tokenizer=tiny.WHITESPACE)
+    large.save("large.json")
+    command("tokenize -v large.json --format megatron --no-eod -o large.bin", "69999 1\n\n2\n")
+    dataset = IndexedDataset("large")  # Its arrays are valid only while it lives.
+    assert [dataset[at].tolist() for at in range(len(dataset))] == [[70_000, 2], [], [3]]
+    tokenizer = Tokenizer.load("en")
+    for _ in range(2):
+        command("tokenize --format megatron --eod '<|endoftext|>' -o corpus", TEXT)
+    dataset, eod = IndexedDataset("corpus"), tokenizer.token_to_id("<|endoftext|>")
+    assert [dataset[at].tolist() for at in range(len(dataset))] == [[*tokenizer.encode(line), eod] for line in LINES]
+    assert dataset.document_indices.tolist() == list(range(len(LINES) + 1))
+    Path("mine.idx").write_text("notes")
+    assert "did not write" in command("tokenize --format megatron --no-eod -o mine", TEXT, status=1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"), [("count", ["a.count"]), ("npy", ["a.npy"]), ("megatron", ["a.bin", "a.idx"])]
+)
+def test_each_format_on_shards(command, kind, names):
+    Path("in").mkdir()
+    for name in "ab":
+        Path("in", f"{name}.txt").write_text(f"{name} text\n")
+    options = f"--format {kind}" + " --no-eod" * (kind != "count")
+    command(f"tokenize in/a.txt {options} -o {names[0]}")
+    for written in (2, 0):
+        command(f"tokenize in {options} -o in/out/ --workers 1")
+        assert f"{written} written" in command.messages
+    assert [Path("in", "out", name).read_bytes() for name in names] == [Path(name).read_bytes() for name in names]

@@ -17,7 +17,7 @@ from resources import corpus, real_vocabulary
 
 from wordgrain import Tokenizer
 from wordgrain.io.packed import pack
-from wordgrain.subword.formats.tiktoken_ranks import ENCODINGS
+from wordgrain.subword.formats.encodings import ENCODINGS
 
 PAPER = ["bpe_merge_3_40960.json.xz", "wordpiece_5_40960.json.xz", "unigram_likelihood_2_40960.json.xz"]
 HUB = ["gpt2", "roberta", "bert-cased", "bert-uncased", "bert-multilingual", "xlm-r", "t5", "flan-t5", "deepseek"]
@@ -65,7 +65,7 @@ def test_tokens_that_are_matched_after_a_character_map(name, kind):
     theirs = tokenizers.Tokenizer.from_file(str(real_vocabulary(name)))
     theirs.add_tokens(NORMALIZED_TOKENS[kind])
     ours, texts = tiny.from_file(json.loads(theirs.to_str())), HARD_INPUTS + awkward_texts(SAMPLES)
-    assert ours._route(True).engine.is_compiled
+    assert ours.routes.route(True).engine.is_compiled
     wanted = [encoding.ids for encoding in theirs.encode_batch_fast(texts)]
     for offsets in (False, True):
         assert_same(texts, ours.encode_batch(texts, parse_special=True, offsets=offsets).tolist(), wanted)

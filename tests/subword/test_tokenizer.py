@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from wordgrain import Batch, Tokenizer, WordgrainError
 from wordgrain.subword.encode import chunk_cache
 from wordgrain.subword.formats.token_lists import byte_level
-from wordgrain.subword.model.methods import METHODS
+from wordgrain.subword.model.methods import METHODS, PLAIN_METHOD_OF
 from wordgrain.subword.text.alphabet import BYTE_SYMBOLS
 
 TEXTS = HARD_INPUTS + awkward_texts(300) + ["banana banana", "The theatre in the rain"]
@@ -47,7 +47,7 @@ def test_all_calls_agree_and_lose_nothing(every_method, method):
     for index, text in enumerate(TEXTS[:60]):
         assert batch[index].tolist() == tokenizer.encode_batch([text], seed=3, first_index=index).ids.tolist()
         ids, offsets = tokenizer.encode(text, seed=3), tokenizer.offsets(text, seed=3)
-        assert method == "dropout" or ids == batch[index].tolist()
+        assert method in PLAIN_METHOD_OF or ids == batch[index].tolist()
         assert tokenizer.segment(text, seed=3) == list(map(tokenizer.id_to_token, ids))
         assert {at for start, end in offsets for at in range(start, end)} == set(range(len(text)))
         assert all(
@@ -58,7 +58,9 @@ def test_all_calls_agree_and_lose_nothing(every_method, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_saving_and_pickling(every_method, method, tmp_path):
-    tokenizer = every_method.with_method(method, dropout=0.3 if method == "dropout" else None)
+    tokenizer = every_method.with_method(
+        method, **{"dropout": {"dropout": 0.3}, "sampling": {"alpha": 2}}.get(method, {})
+    )
     tokenizer.save(tmp_path / "mine.json")
     for copy in (Tokenizer.load(tmp_path / "mine.json"), pickle.loads(pickle.dumps(tokenizer))):
         assert (copy.method, copy.dropout, copy.methods) == (method, tokenizer.dropout, METHODS)
@@ -110,7 +112,7 @@ def test_threads_share_a_tokenizer_whose_cache_keeps_overflowing(bundled, monkey
     wanted = bundled.encode_batch(texts, threads=1).tolist()
     monkeypatch.setattr(chunk_cache, "FULL_SIZE", 1 << 11)
     crowded = bundled.with_method(bundled.method)
-    crowded._route(False).engine._first_entries = lambda engine: engine.entries_for(["the"])
+    crowded.routes.route(False).engine._first_entries = lambda engine: engine.entries_for(["the"])
     with ThreadPoolExecutor(8) as pool:
         assert all(batch.tolist() == wanted for batch in pool.map(crowded.encode_batch, [texts] * 8))
         assert list(pool.map(crowded.encode, texts[:2000])) == wanted[:2000]

@@ -26,10 +26,13 @@ def run(
     skip_special_tokens: Annotated[bool, Option(help="Leave special tokens out.")] = False,
     pattern: options.Pattern = None,
     revision: options.Revision = None,
-    input_format: Annotated[Literal["ids", "jsonl", "bin"] | None, Option(help="Overrides the extension.")] = None,
+    subfolder: options.Subfolder = None,
+    input_format: Annotated[
+        Literal["ids", "jsonl", "bin", "npy"] | None, Option(help="Overrides the extension.")
+    ] = None,
     on_error: options.OnError = "stop",
 ) -> None:
-    """Turn the ids, jsonl or bin output of tokenize back into text."""
+    """Turn the ids, jsonl, bin or npy output of tokenize back into text."""
     from wordgrain import Tokenizer
     from wordgrain.io.extensions import output_format
     from wordgrain.io.ledger import will_read
@@ -48,7 +51,7 @@ def run(
     for companion in beside:
         will_read(companion)
     paths = [path for path in paths if path not in beside]
-    tokenizer = Tokenizer.load(vocab, pattern=pattern, revision=revision)
+    tokenizer = Tokenizer.load(vocab, pattern=pattern, revision=revision, subfolder=subfolder)
     batches = (
         texts
         for path in paths

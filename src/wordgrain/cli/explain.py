@@ -15,7 +15,9 @@ def _pieces_by_word(tokenizer: Tokenizer, text: str, spans: list[tuple[int, int]
     """Each word's pieces, as they come out when the whole text is encoded."""
     import bisect
 
-    batch = tokenizer._encode([text], add_special_tokens=False, parse_special=False, seed=0, offsets=True)
+    from wordgrain.subword.encode.routes import Request
+
+    batch = tokenizer.routes.encode([text], Request(add_special_tokens=False, seed=0), offsets=True)
     assert batch.offsets is not None
     pieces, offsets = [tokenizer.vocabulary.readable(token) for token in batch.ids.tolist()], batch.offsets.tolist()
     starts, ends = [start for start, _ in offsets], [end for _, end in offsets]

@@ -43,12 +43,25 @@ LearningRate = Annotated[float | None, Option(help="The encoder's peak; by defau
 WeightDecay = Annotated[float | None, Option(help="By default 0.01.", rich_help_panel=TUNING)]
 
 Vocab = Annotated[
-    str, Option("-v", "--vocab", help="A bundled name, a path or a hub name.", rich_help_panel=_VOCABULARY)
+    str,
+    Option(
+        "-v",
+        "--vocab",
+        help="A bundled name, an encoding of tiktoken, a path or a hub name.",
+        rich_help_panel=_VOCABULARY,
+    ),
 ]
 Method = Annotated[
     str | None, Option(help="The inference method; by default the vocabulary's own.", rich_help_panel=_VOCABULARY)
 ]
 Dropout = Annotated[float | None, Option(help="The chance that dropout skips a merge.", rich_help_panel=_VOCABULARY)]
+Alpha = Annotated[
+    float | None,
+    Option(help="For sampling: the higher, the more it favours likely pieces.", rich_help_panel=_VOCABULARY),
+]
+Subfolder = Annotated[
+    str | None, Option(help="The folder of a hub repository that has the vocabulary.", rich_help_panel=_VOCABULARY)
+]
 Pattern = Annotated[
     str | None, Option(help="For a tiktoken file: an encoding's name, or a pattern.", rich_help_panel=_VOCABULARY)
 ]

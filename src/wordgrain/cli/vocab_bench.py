@@ -8,7 +8,7 @@ from wordgrain.progress import note, note_unused
 if TYPE_CHECKING:
     from wordgrain.intrinsic import Results
 
-_DROPOUT = 0.1
+_DROPOUT = _SAMPLING_ALPHA = 0.1
 
 
 def _show(results: Results, details: bool) -> None:
@@ -40,6 +40,7 @@ def run(
     intervals: Annotated[bool, Option(help="Compute intervals and tests.")] = True,
     seed: options.Seed = 0,
     dropout: Annotated[float, Option(min=0, max=1, help="The rate for the method dropout.")] = _DROPOUT,
+    sampling_alpha: Annotated[float, Option(min=0, help="The alpha for the method sampling.")] = _SAMPLING_ALPHA,
     fit: options.Fit = None,
     pattern: Annotated[list[str] | None, Option(help="One for each tiktoken file, in their order.")] = None,
     revision: options.Revision = None,
@@ -63,6 +64,8 @@ def run(
         note_unused("--field" if field else "--input-format", "without --corpus or --fit")
     if dropout != _DROPOUT and method and "dropout" not in method:
         note_unused("--dropout", "without the method dropout")
+    if sampling_alpha != _SAMPLING_ALPHA and method and "sampling" not in method:
+        note_unused("--sampling-alpha", "without the method sampling")
     results = Benchmark(
         morphology=morphology or (),
         partial_morphology=partial_morphology or (),
@@ -74,7 +77,16 @@ def run(
         field=field,
         encoding=encoding,
         input_format=input_format,
-    ).run(vocabularies, methods=method, dropout=dropout, fit=fit, pattern=pattern, revision=revision, verbose=True)
+    ).run(
+        vocabularies,
+        methods=method,
+        dropout=dropout,
+        sampling_alpha=sampling_alpha,
+        fit=fit,
+        pattern=pattern,
+        revision=revision,
+        verbose=True,
+    )
     if report is not None:
         write_bytes(report, to_html(results).encode())
     if format == "table":

@@ -25,7 +25,7 @@ from wordgrain.io.paths import PathLike, expand
 from wordgrain.io.readers import read_texts
 from wordgrain.progress import progress
 from wordgrain.subword.loading import load_several
-from wordgrain.subword.model.methods import DEFAULT_DROPOUT, METHODS
+from wordgrain.subword.model.methods import DEFAULT_ALPHA, DEFAULT_DROPOUT, METHODS, PLAIN_METHOD_OF, SCORED_METHODS
 from wordgrain.subword.tokenizer import Tokenizer
 from wordgrain.threads import map_on_cores
 
@@ -117,13 +117,18 @@ class Benchmark:
                 estimates |= dict.fromkeys(scorer.metrics(), Estimate(np.full(1, np.nan), 0, error.reason))
         return estimates
 
-    def _by_method(self, subject: Subject, methods: list[str], dropout: float) -> Iterator[tuple[str, Estimates]]:
+    def _by_method(
+        self, subject: Subject, methods: list[str], settings: dict[str, dict[str, float]]
+    ) -> Iterator[tuple[str, Estimates]]:
         """The estimates under each method, and under the vocabulary's own, with which they are compared."""
         own = subject.tokenizer.method
 
         def under(method: str) -> tuple[str, Estimates]:
-            rate = dropout if method == "dropout" else None
-            tokenizer = subject.tokenizer if method == own else subject.tokenizer.with_method(method, dropout=rate)
+            tokenizer = (
+                subject.tokenizer
+                if method == own
+                else subject.tokenizer.with_method(method, **settings.get(method, {}))
+            )
             return method, self._estimates(subject, tokenizer)
 
         return map_on_cores(under, list(dict.fromkeys([own, *methods])))
@@ -138,7 +143,7 @@ class Benchmark:
                 yield Row(subject.name, method, metric, resource, value, estimate.n, low, high, p_value, reason)
 
     def _examples(self, subject: Subject, methods: list[str]) -> list[Example]:
-        tokenizers = [subject.tokenizer.with_method(method) for method in methods if method != "dropout"]
+        tokenizers = [subject.tokenizer.with_method(method) for method in methods if method not in PLAIN_METHOD_OF]
         golds, examples = [one.gold for one in self._alignments if one.gold.words], []
         generator = np.random.default_rng(self._seed)
         for attempt in range(_EXAMPLE_TRIES if golds else 0):
@@ -167,6 +172,7 @@ class Benchmark:
         *,
         methods: str | Iterable[str] | None = None,
         dropout: float = DEFAULT_DROPOUT,
+        sampling_alpha: float = DEFAULT_ALPHA,
         fit: PathLike | None = None,
         pattern: str | Sequence[str] | None = None,
         revision: str | None = None,
@@ -182,7 +188,9 @@ class Benchmark:
         tokenizers, subjects = load_several(sources, _listed(pattern), revision), {}
         options = replace(self._options, digests={})
         unscored = [
-            name for name, one in tokenizers.items() if "likelihood" in wanted and "likelihood" not in one.methods
+            name
+            for name, one in tokenizers.items()
+            if set(SCORED_METHODS) & set(wanted) and "likelihood" not in one.methods
         ]
         if fit is not None and not unscored:
             warnings.warn("fitting has no effect: no vocabulary lacks scores for likelihood", stacklevel=2)
@@ -198,15 +206,16 @@ class Benchmark:
             subjects[Subject(name, tokenizer, self._seed)] = own
         provenance = {
             "version": __version__,
-            "settings": self._settings | {"dropout": dropout},
+            "settings": self._settings | {"dropout": dropout, "sampling_alpha": sampling_alpha},
             "data_sha256": self._hashes | (options.digests or {}),
             "vocabulary_sha256": {subject.name: subject.tokenizer.vocabulary_hash for subject in subjects},
         }
         results = Results([], {subject.name: subject.tokenizer.method for subject in subjects}, provenance)
+        settings = {"dropout": {"dropout": dropout}, "sampling": {"alpha": sampling_alpha}}
         found: dict[Subject, dict[str, Estimates]] = {subject: {} for subject in subjects}
         with progress("Benchmarking", verbose) as report:
             for subject, own in subjects.items():
-                for method, estimates in self._by_method(subject, own, dropout):
+                for method, estimates in self._by_method(subject, own, settings):
                     found[subject][method] = estimates
                     report(min(1, sum(map(len, found.values())) / sum(map(len, subjects.values()))))
                 results.examples += self._examples(subject, own)
@@ -221,9 +230,12 @@ def benchmark(
     *,
     methods: str | Iterable[str] | None = None,
     dropout: float = DEFAULT_DROPOUT,
+    sampling_alpha: float = DEFAULT_ALPHA,
     fit: PathLike | None = None,
     pattern: str | Sequence[str] | None = None,
     **data: Any,
 ) -> Results:
     """`Benchmark(**data).run(...)` in one call. In a tuning loop, keep the `Benchmark`."""
-    return Benchmark(**data).run(vocabularies, methods=methods, dropout=dropout, fit=fit, pattern=pattern)
+    return Benchmark(**data).run(
+        vocabularies, methods=methods, dropout=dropout, sampling_alpha=sampling_alpha, fit=fit, pattern=pattern
+    )

@@ -56,8 +56,8 @@ class Corpus:
         return [(metric, self._name) for metric in METRICS]
 
     def _differs(self, subject: Subject, tokenizer: Tokenizer) -> np.ndarray:
-        """Whether each occurrence of a chunk is cut otherwise than by default. Dropout draws anew for each."""
-        if tokenizer.dropout or subject.tokenizer.dropout:
+        """Whether each occurrence of a chunk is cut otherwise than by default. A random method draws anew for each."""
+        if tokenizer.inference.is_random or subject.tokenizer.inference.is_random:
             chunks = list(map(self._chunks.__getitem__, self._chunk_numbers.tolist()))
             return differing(subject.encode(tokenizer, chunks), subject.encode(subject.tokenizer, chunks))
         if subject not in self._defaults:

@@ -9,7 +9,7 @@ from wordgrain.intrinsic.results import Results
 from wordgrain.intrinsic.summary import HEADINGS
 from wordgrain.subword.model.methods import METHODS
 
-_MARKERS = dict(zip(METHODS, "><^oXsD", strict=True))
+_MARKERS = dict(zip(METHODS, "><^oXsDP", strict=True))
 
 
 def _new_axes(width: float, height: float) -> Any:

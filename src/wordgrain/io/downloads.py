@@ -5,6 +5,7 @@ import http.client
 import os
 import urllib.error
 import urllib.request
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import tenacity
@@ -48,15 +49,20 @@ def _get(address: str) -> bytes:
         return response.read(_LARGEST)
 
 
-def fetch(repository: str, commit: str, path: str, blob: str) -> bytes:
-    address = f"{os.environ.get('WORDGRAIN_MIRROR', _HOST).rstrip('/')}/{repository}/{commit}/{path}"
+def fetch_checked(host: str, path: str, is_right: Callable[[bytes], bool]) -> bytes:
+    """WORDGRAIN_MIRROR, if it is set, stands in for the host."""
+    address = f"{os.environ.get('WORDGRAIN_MIRROR', host).rstrip('/')}/{path}"
     try:
         data = _get(address)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise WordgrainError(f"cannot download {address} ({error}); check the network, or WORDGRAIN_MIRROR") from error
-    if blob_hash(data) != blob:
+    if not is_right(data):
         raise WordgrainError(f"{address} came with the wrong hash, and was not kept; try again")
     return data
+
+
+def fetch(repository: str, commit: str, path: str, blob: str) -> bytes:
+    return fetch_checked(_HOST, f"{repository}/{commit}/{path}", lambda data: blob_hash(data) == blob)
 
 
 def download(repository: str, commit: str, path: str, blob: str) -> Path:

@@ -16,7 +16,7 @@ _READ = {
 }
 _WRITTEN = _READ | {".bin": "bin", ".ids": "ids", ".html": "html", ".htm": "html"}
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
-# Well-known formats that no command writes. Any other extension, such as `.tok` or `.de`, promises nothing.
+# Well-known formats that most commands do not write. Any other extension, such as `.tok` or `.de`, promises nothing.
 _FOREIGN = """.npy .npz .pt .pth .ckpt .pkl .pickle .joblib .h5 .hdf5 .mat .rds .rdata .safetensors .gguf .ggml .onnx
 .tiktoken .spm .spacy .arrow .feather .ipc .orc .avro .tfrecord .msgpack .sqlite .sqlite3 .db .duckdb .xml .yaml
 .yml .toml .pdf .doc .docx .odt .rtf .png .svg .jpg .zip .tar .tgz .7z .rar .lz4 .lzma .br"""
@@ -37,6 +37,8 @@ def _is_foreign(path: PathLike) -> bool:
 
 def output_format(path: PathLike | None, chosen: str | None, formats: Collection[str]) -> str | None:
     """The format that was chosen, or else the one of `formats` that the extension names, or else None."""
+    if extension(path or "") == ".npy" and "npy" in formats and chosen in (None, "npy"):
+        return "npy"
     named = _WRITTEN.get(extension(path or ""), "text")
     if _is_foreign(path or "") or not (chosen or named == "text" or named in formats):
         written = ", ".join(sorted(formats))

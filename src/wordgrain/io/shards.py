@@ -61,7 +61,7 @@ type Runner = Callable[[Job, Sequence[Shard]], Iterator[Outcome]]
 def _output_name(path: Path, kind: str) -> str:
     """The input's name with the output's extension. Its compression stays, where the format allows it."""
     plain = uncompressed(path)
-    compression = "" if kind in ("bin", "parquet") else path.name.removeprefix(plain.name)
+    compression = "" if kind in ("bin", "npy", "parquet") else path.name.removeprefix(plain.name)
     if format_by_extension(path) == kind:
         return plain.name + compression
     stem = plain.stem if format_by_extension(path) else plain.name
@@ -73,7 +73,10 @@ def _is_earlier_output(path: Path, folder: Path) -> bool:
     if not (real := path.parent.resolve() / path.name).is_relative_to(folder):
         return False
     relative = real.relative_to(folder)
-    if not any((folder / _RECEIPTS / f"{name}.json").is_file() for name in (relative, relative.with_suffix(""))):
+    if not any(
+        (folder / _RECEIPTS / f"{name}.json").is_file()
+        for name in (relative, relative.with_suffix(""), relative.with_suffix(".bin"))
+    ):
         raise WordgrainError(f"{path}: it is an input, but lies in the folder of outputs; write to another folder")
     return True
 

@@ -37,6 +37,7 @@ new_list = _api("address", "PyList_New", "word")
 give_to_list = _api("half", "PyList_SetItem", "address", "word", "address")  # takes over the reference
 append = _api("half", "PyList_Append", "address", "address")
 new_int = _api("address", "PyLong_FromSsize_t", "word")
+new_bytes = _api("address", "PyBytes_FromStringAndSize", "address", "word")
 call_with = _api("address", "PyObject_CallOneArg", "address", "address")
 string_length = _api("word", "PyUnicode_GetLength", "address")  # fails for anything but a string
 hold = _api("void", "Py_IncRef", "address")

@@ -47,7 +47,7 @@ def rebuilt(file: dict[str, Any], method: Method, like: Vocabulary) -> tuple[Voc
     vocabulary, _ = storage.from_library_file(file)
     vocabulary.model_settings = like.model_settings
     fitted = None if method.fitted is None else np.pad(method.fitted, (0, len(vocabulary.pieces) - len(method.fitted)))
-    return vocabulary, choose_method(vocabulary, method.name, method.dropout, fitted)
+    return vocabulary, choose_method(vocabulary, method.name, method.dropout, fitted, method.alpha)
 
 
 def template_around(start: list[tuple[str, int]], end: list[tuple[str, int]]) -> dict[str, Any]:

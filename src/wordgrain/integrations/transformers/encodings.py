@@ -13,6 +13,7 @@ import tokenizers
 from wordgrain.io.packed import bounds_of
 from wordgrain.jit.memory import I64
 from wordgrain.subword.batch import Batch
+from wordgrain.subword.encode.routes import Request
 from wordgrain.subword.text.families import members
 from wordgrain.subword.text.pipeline import library_parts
 from wordgrain.subword.tokenizer import Tokenizer
@@ -31,16 +32,13 @@ class Encoded:
         self._tokenizer, self._components, self._are_words = tokenizer, components, are_words
         self._strings = [word for words in texts for word in words] if are_words else texts
         # The spans are found later, by the same draws. `set_seed` and torch's data loaders seed this generator.
-        self._options = {"add_special_tokens": False, "parse_special": parse_special, "seed": random.getrandbits(63)}
+        self._request = Request(False, parse_special, seed=random.getrandbits(63), threads=None)
         batch = self._encode(offsets=False)
         self._firsts = bounds_of(texts) if are_words else np.arange(len(texts) + 1)
         self.ids, self._bounds, self.starts = batch.ids, batch.starts, batch.starts[self._firsts]
 
     def _encode(self, offsets: bool) -> Batch:
-        options: Any = self._options
-        return self._tokenizer._encode(
-            list(self._strings), threads=None, offsets=offsets, covers_marks=False, **options
-        )
+        return self._tokenizer.routes.encode(list(self._strings), self._request, offsets=offsets, covers_marks=False)
 
     @functools.cached_property
     def _spans(self) -> I64:
@@ -70,7 +68,7 @@ class Encoded:
         added = [token._asdict() for token in self._tokenizer.vocabulary.added]
         front = {name: self._components.get(name) for name in ("normalizer", "pre_tokenizer")}
         splitter = library_parts({**front, "added_tokens": added})
-        splitter.encode_special_tokens = not self._options["parse_special"]
+        splitter.encode_special_tokens = not self._request.parse_special
         found = [np.empty(0, np.int64)]
         for at, encoding in enumerate(splitter.encode_batch(self._strings)):
             found.append(self._words_of(at, encoding.offsets))
@@ -80,7 +78,7 @@ class Encoded:
         """Spans tell a token's word, unless one character has become several words. Then their tokens are counted."""
         starts = self._spans[self._bounds[text] : self._bounds[text + 1], 0]
         if any(before[1] > after[0] for before, after in itertools.pairwise(word_spans)):
-            sizes = self._tokenizer._pretoken_sizes(self._strings[text], bool(self._options["parse_special"]))
+            sizes = self._tokenizer.routes.pretoken_sizes(self._strings[text], bool(self._request.parse_special))
             if sizes.sum() == len(starts):  # Dropout draws other numbers.
                 return np.repeat(np.arange(len(sizes)), sizes)
         return np.searchsorted([end for _, end in word_spans][:-1], starts, "right")

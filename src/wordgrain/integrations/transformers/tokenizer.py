@@ -242,7 +242,7 @@ class WordgrainTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
             or options["padding_strategy"] == "max_length"
         ):
             return None
-        if self.wordgrain.dropout or any(slot.type_id for slot in self._templates[False, is_marked]):
+        if self.wordgrain.inference.is_random or any(slot.type_id for slot in self._templates[False, is_marked]):
             return None
         ids = self.wordgrain.encode(text, add_special_tokens=is_marked, parse_special=parse_special)
         if len(ids) > (options.get("max_length") or self.model_max_length):

@@ -23,6 +23,7 @@ from wordgrain.lemma.neural.windows import Window
 from wordgrain.subword.formats import storage
 from wordgrain.subword.formats.locating import SETTINGS_FILE
 from wordgrain.subword.formats.model_settings import PLAIN_SETTINGS
+from wordgrain.subword.model.methods import PLAIN_METHOD_OF, SCORED_METHODS
 from wordgrain.subword.tokenizer import Tokenizer
 
 MAX_WIDTH = 512
@@ -122,11 +123,11 @@ class Encoder:
         return self
 
     def with_method(self, method: str | None, words: Sequence[str]) -> Encoder:
-        """`words` give scores to a vocabulary that has none, for `likelihood`."""
+        """`words` give scores to a vocabulary that has none, for a method that needs them."""
         if method in (None, self.tokenizer.method):
             return self
         tokenizer = self.tokenizer
-        if method == "likelihood" and method not in tokenizer.methods:
+        if method in SCORED_METHODS and method not in tokenizer.methods:
             tokenizer = tokenizer.fit(Texts(words))
         return Encoder(self.model, tokenizer.with_method(method), None)
 
@@ -142,8 +143,9 @@ class Encoder:
 
     @functools.cached_property
     def running_tokenizer(self) -> Tokenizer:
-        """The tokenizer for lemmatizing. It has no dropout, which is for training alone."""
-        return self.tokenizer.with_method("merges") if self.tokenizer.method == "dropout" else self.tokenizer
+        """The tokenizer for lemmatizing. A method that draws at random is for training alone."""
+        plain = PLAIN_METHOD_OF.get(self.tokenizer.method)
+        return self.tokenizer if plain is None else self.tokenizer.with_method(plain)
 
     @property
     def width(self) -> int:

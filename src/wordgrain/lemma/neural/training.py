@@ -116,7 +116,7 @@ class _Run:
         self.steps = self.epoch_steps * settings.epochs
 
     def batches(self, epoch: int) -> list[list[windows.Window]]:
-        """The batches of one epoch. The words are cut afresh, since dropout draws anew in each."""
+        """The batches of one epoch. The words are cut afresh, since a random method draws anew in each."""
         random = np.random.default_rng([self._settings.seed, epoch])
         rows = windows.cut(
             self.encoder.tokenizer, self._train.sentences, self.encoder.width, int(random.integers(2**62))

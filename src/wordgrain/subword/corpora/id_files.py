@@ -1,5 +1,9 @@
-"""The `bin` format: flat ids that `numpy.memmap` reads, where each document starts, and a description."""
+"""The `bin` format: flat ids that `numpy.memmap` reads, where each document starts, and a description.
 
+The format `npy` is the same, but its file of ids starts with NumPy's header.
+"""
+
+import io
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +16,7 @@ from wordgrain.io.drafts import refuse_foreign_files
 from wordgrain.io.paths import extension, uncompressed
 from wordgrain.io.reading import parse_json, read_bytes
 from wordgrain.io.writing import is_stream, writing
+from wordgrain.jit.memory import I64
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.tokenizer import Tokenizer
 
@@ -33,11 +38,31 @@ def _refuse_foreign_companions(path: Path) -> None:
     refuse_foreign_files(path.parent, names if description.exists() else [], ours)
 
 
-@contextmanager
-def writing_ids(path: Path, tokenizer: Tokenizer, eod: int | None) -> Iterator[Callable[[Batch], None]]:
-    """Give a function that appends documents. The three files appear at the end, the description last."""
+def refuse_unmappable(path: Path, kind: str) -> None:
     if uncompressed(path) != path or is_stream(path):
-        raise WordgrainError(f"{path}: the bin format needs a plain file, which numpy.memmap can read")
+        raise WordgrainError(f"{path}: the {kind} format needs a plain file, which numpy.memmap can read")
+
+
+def flat_documents(batch: Batch, dtype: str, eod: int | None) -> tuple[np.ndarray, I64]:
+    """The ids with `eod` after each document, and where each document then ends."""
+    flat, ends = batch.ids.astype(dtype, copy=False), batch.starts[1:]
+    return (flat, ends) if eod is None else (np.insert(flat, ends, eod), ends + np.arange(1, len(ends) + 1))
+
+
+def _npy_header(dtype: str, count: int) -> bytes:
+    """NumPy leaves room for the count to grow, so the header has one size for all."""
+    np.lib.format.write_array_header_1_0(
+        header := io.BytesIO(), {"descr": dtype, "fortran_order": False, "shape": (count,)}
+    )
+    return header.getvalue()
+
+
+@contextmanager
+def writing_ids(
+    path: Path, tokenizer: Tokenizer, eod: int | None, *, is_npy: bool
+) -> Iterator[Callable[[Batch], None]]:
+    """Give a function that appends documents. The three files appear at the end, the description last."""
+    refuse_unmappable(path, "npy" if is_npy else "bin")
     kind = "uint16" if tokenizer.vocab_size <= 1 << 16 else "uint32"
     counts = {"documents": 0, "tokens": 0}
     index_path, description_path = companions(path)
@@ -45,35 +70,40 @@ def writing_ids(path: Path, tokenizer: Tokenizer, eod: int | None) -> Iterator[C
     with writing(description_path) as description, writing(index_path) as index, writing(path) as ids:
 
         def append(batch: Batch) -> None:
-            flat, ends = batch.ids.astype(_TYPES[kind], copy=False), batch.starts[1:]
-            if eod is not None:
-                flat, ends = np.insert(flat, ends, eod), ends + np.arange(1, len(ends) + 1)
+            flat, ends = flat_documents(batch, _TYPES[kind], eod)
             ids.write(flat.data)
             index.write((ends + counts["tokens"]).astype("<i8").data)
             counts.update(documents=counts["documents"] + len(ends), tokens=counts["tokens"] + len(flat))
 
         index.write(bytes(8))
+        header_size = ids.write(_npy_header(_TYPES[kind], 0)) if is_npy else 0
         yield append
+        if is_npy:
+            ids.seek(0)
+            ids.write(_npy_header(_TYPES[kind], counts["tokens"]))
         facts = {"format": FORMAT, "version": VERSION, "dtype": kind, **counts, "eod": eod, "method": tokenizer.method}
         facts |= {"vocab_size": tokenizer.vocab_size, "vocabulary_sha256": tokenizer.vocabulary_hash}
+        facts |= {"header_bytes": header_size} if is_npy else {}
         description.write(json.dumps(facts, indent=2).encode() + b"\n")
         for stream in (ids, index, description):  # A full disk must show before any older file is replaced.
             stream.flush()
 
 
 def is_id_file(path: Path) -> bool:
-    return extension(path) == ".bin" or companions(path)[0].exists()
+    return extension(path) in (".bin", ".npy") or companions(path)[0].exists()
 
 
-def _mapped(path: Path, dtype: str, count: int) -> np.ndarray:
-    if not path.is_file() or path.stat().st_size != count * np.dtype(dtype).itemsize:
+def _mapped(path: Path, dtype: str, count: int, offset: int = 0) -> np.ndarray:
+    if not path.is_file() or path.stat().st_size != offset + count * np.dtype(dtype).itemsize:
         raise WordgrainError(f"{path}: missing, or not the size that its description gives; tokenize again")
-    return np.memmap(path, dtype, "r") if count else np.empty(0, dtype)
+    return np.memmap(path, dtype, "r", offset) if count else np.empty(0, dtype)
 
 
 def read_ids(path: Path, tokenizer: Tokenizer, documents: slice = slice(None)) -> Iterator[Batch]:
     """A range of documents, without their end-of-document tokens."""
     index_path, description_path = companions(path)
+    if not description_path.exists() and path.with_suffix(".idx").exists():
+        raise WordgrainError(f"{path}: Megatron's files do not say which vocabulary made them; use Megatron's reader")
     facts = parse_json(read_bytes(description_path), str(description_path))
     try:
         if (facts["format"], facts["version"]) != (FORMAT, VERSION):
@@ -82,7 +112,7 @@ def read_ids(path: Path, tokenizer: Tokenizer, documents: slice = slice(None)) -
             raise WordgrainError(
                 f"{path}: made with another vocabulary, of {facts['vocab_size']} tokens; name it with -v"
             )
-        ids = _mapped(path, _TYPES[facts["dtype"]], facts["tokens"])
+        ids = _mapped(path, _TYPES[facts["dtype"]], facts["tokens"], facts.get("header_bytes", 0))
         starts, has_eod = _mapped(index_path, "<i8", facts["documents"] + 1), facts["eod"] is not None
     except (KeyError, TypeError) as error:
         raise WordgrainError(f"{description_path}: not the description of an id file; tokenize again") from error

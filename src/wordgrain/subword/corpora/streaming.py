@@ -20,11 +20,13 @@ from wordgrain.io.records import Records
 from wordgrain.io.writing import to_json, writing
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.corpora.id_files import companions, is_id_file, read_ids, writing_ids
+from wordgrain.subword.corpora.megatron import megatron_files, writing_megatron
 from wordgrain.subword.model.decoding import Decoder, Decoding
 from wordgrain.subword.model.vocabulary import Vocabulary
 from wordgrain.subword.tokenizer import Tokenizer
 
 LISTED_FORMATS = ("pieces", "ids", "jsonl")
+FLAT_FORMATS = ("bin", "npy", "megatron")  # These hold documents end to end, so they may need a token between.
 _ID_LINE = re.compile(r"[0-9\s]*")
 _BLANK = re.compile(r"\s")
 _TOKENS_AT_ONCE = 1 << 18
@@ -46,10 +48,12 @@ class Tokenizing:
             )
 
     def format_for(self, path: Path, options: InputOptions) -> str:
-        return self.kind
+        return "bin" if self.kind == "megatron" else self.kind
 
     def files(self, output: Path) -> list[Path]:
-        return [output, *companions(output)] if self.kind == "bin" else [output]
+        if self.kind == "megatron":
+            return list(megatron_files(output))
+        return [output, *companions(output)] if self.kind in FLAT_FORMATS else [output]
 
     def write(self, paths: Sequence[Path], output: Path | None, options: InputOptions) -> None:
         with self._writing(output) as append:
@@ -57,15 +61,15 @@ class Tokenizing:
                 for records, batch in self._encode(path, options):
                     append(records, batch)
 
-    def _encode(self, path: Path, options: InputOptions) -> Iterator[tuple[Records, Batch]]:
-        """Seeded dropout numbers the records of each file from 0, so a file's ids do not depend on the others."""
-        done = 0
+    def _encode(self, path: Path, options: InputOptions) -> Iterator[tuple[Records, Any]]:
+        """Give batches, or lists of counts. Seeded draws number each file's records from 0, whatever came before."""
+        run, done = self.tokenizer.count_batch if self.kind == "count" else self.tokenizer.encode_batch, 0
         for records in read_records(path, options):
             try:
-                batch = self.tokenizer.encode_batch(records.texts, first_index=done, **self.settings)
+                batch = run(records.texts, first_index=done, **self.settings)
             except TextError:
                 records = records.without(self._report_bad(records, options))
-                batch = self.tokenizer.encode_batch(records.texts, first_index=done, **self.settings)
+                batch = run(records.texts, first_index=done, **self.settings)
             yield records, batch
             done += len(batch)
 
@@ -88,11 +92,14 @@ class Tokenizing:
         return lister(self.tokenizer, self.kind)
 
     @contextmanager
-    def _writing(self, path: Path | None) -> Iterator[Callable[[Records, Batch], None]]:
-        if self.kind == "bin":
+    def _writing(self, path: Path | None) -> Iterator[Callable[[Records, Any], None]]:
+        if self.kind in FLAT_FORMATS:
             assert path is not None
-            with writing_ids(
-                path, self.tokenizer, None if self.eod is None else self.tokenizer.token_to_id(self.eod)
+            eod = None if self.eod is None else self.tokenizer.token_to_id(self.eod)
+            with (
+                writing_megatron(path, self.tokenizer.vocab_size, eod)
+                if self.kind == "megatron"
+                else writing_ids(path, self.tokenizer, eod, is_npy=self.kind == "npy")
             ) as append:
                 yield lambda _, batch: append(batch)
         elif self.kind == "parquet":
@@ -107,8 +114,8 @@ class Tokenizing:
             with writing(path) as stream:
                 yield functools.partial(self._write_text, stream)
 
-    def _write_text(self, stream: BinaryIO, records: Records, batch: Batch) -> None:
-        rows = self._lister.decode(batch.ids, batch.starts, False)
+    def _write_text(self, stream: BinaryIO, records: Records, batch: Batch | list[int]) -> None:
+        rows = list(map(str, batch)) if isinstance(batch, list) else self._lister.decode(batch.ids, batch.starts, False)
         text = (
             records.as_json({"ids": (f"[{ids}]" for ids in rows)}) if self.kind == "jsonl" else "\n".join([*rows, ""])
         )
@@ -171,7 +178,7 @@ def decode_file(
     tokenizer: Tokenizer, path: Path, kind: str | None, options: InputOptions, documents: slice, skip: bool
 ) -> Iterator[list[dict[str, Any]]]:
     """Batches of records, each with its text in `options.field`, or in `text`, and any other fields that it had."""
-    if kind == "bin" or (kind is None and is_id_file(path)):
+    if kind in FLAT_FORMATS or (kind is None and is_id_file(path)):
         for batch in read_ids(path, tokenizer, documents):
             yield [{options.field or "text": text} for text in tokenizer.decode_batch(batch, skip_special_tokens=skip)]
         return

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from wordgrain.errors import TextError, shown
 from wordgrain.jit.memory import I64, U32
 from wordgrain.subword.batch import Batch
 from wordgrain.subword.encode import chunk_cache
-from wordgrain.subword.encode.planning import Plan, describe, surrogate_error
+from wordgrain.subword.encode.planning import Plan, describe
+from wordgrain.subword.encode.surrogates import surrogate_error
 from wordgrain.subword.encode.workspace import Workspace, grown
 from wordgrain.subword.kernels import driver, state
-from wordgrain.subword.kernels.resolving import OUTPUT_RESERVE
 from wordgrain.subword.text.alphabet import Alphabet
 from wordgrain.subword.text.compiled import make_normalizer, make_splitter
 from wordgrain.subword.text.pipeline import Family, Pipeline
@@ -27,10 +27,16 @@ _SMALL_JOB = 2000
 _SMALLEST_SHARE, _LARGEST_SHARE = 100_000, 500_000
 
 
+class Job(NamedTuple):
+    seed: int = 0
+    first_index: int = 0  # the number that the draws of a random method give to the first text
+    threads: int = 1
+
+
 def make_encoder(pipeline: Pipeline, segmenter: state.Segmenter) -> state.Encoder:
     """One with no template and no added tokens."""
     family = pipeline.family or Family(state.GIVEN, cuts_at=state.NO_PLACE)
-    splitter, normalizer = make_splitter(family, has_stand_ins=not segmenter.dropout), make_normalizer(family)
+    splitter, normalizer = make_splitter(family, has_stand_ins=not segmenter.is_random), make_normalizer(family)
     return state.Encoder(splitter=splitter, normalizer=normalizer, segmenter=segmenter, added=state.AddedTokens())
 
 
@@ -70,7 +76,7 @@ class Engine:
         """What a cache of the full size holds after these chunks. The first get the best places."""
         workspace = Workspace(self._encoder, self._pipeline.steps)
         workspace.work.update(cache=chunk_cache.new_cache(chunk_cache.FULL_SIZE), are_excerpts=True)
-        _assign(workspace, describe(chunks, state.OPENS), tracking=False, seed=0, document=0)
+        workspace.assign(describe(chunks, state.OPENS), state.ONLY_COUNT, seed=0, document=0)
         while workspace.run() != state.DONE:
             workspace.work.chunk += 1
         return chunk_cache.entries_of(workspace.work.cache)
@@ -96,30 +102,33 @@ class Engine:
             workspace.use(self._cache)
         return status
 
-    def encode(self, plan: Plan, texts: Sequence[str], *, tracking: bool, seed: int, first: int, threads: int) -> Batch:
-        """`first` is the index that seeded dropout gives to the first text."""
+    def _run_shares[Result](
+        self, plan: Plan, texts: Sequence[str], job: Job, mode: int, take: Callable[[U32, I64], Result]
+    ) -> Iterable[Result]:
+        """For each run of texts, what `take` makes of its output and of where each text starts and the last ends."""
 
-        def encode_share(share: tuple[int, int]) -> tuple[U32, int, I64]:
+        def run_share(share: tuple[int, int]) -> Result:
             parts = plan.first_parts[share[0] : share[1] + 1]
             workspace = self._borrow()
-            starts = _assign(workspace, plan.parts[parts[0] : parts[-1]], tracking, seed, first + share[0])
+            starts = workspace.assign(plan.parts[parts[0] : parts[-1]], mode, job.seed, job.first_index + share[0])
             if (status := self._run(workspace)) != state.DONE:
                 index = int(np.searchsorted(plan.first_parts, parts[0] + workspace.work.part, "right")) - 1
                 raise self._fault(status, workspace.work.fault, index, texts[index])
-            out, count = workspace.take_output()
+            out, starts[-1] = workspace.take_output()
             self._idle.append(workspace)
-            return out, count, starts[parts[:-1] - parts[0]]
+            return take(out, starts[parts - parts[0]])
 
         if not self.is_warm and (size := plan.lengths.sum()):
             if self._has_run or size > _SMALL_JOB:
                 self.warm()
             self._has_run = True
-        if len(shares := _shares(plan, threads)) == 1:
-            out, count, starts = encode_share(shares[0])
-        else:
-            out, count, starts = _join(map_on_cores(encode_share, shares, threads), int(plan.lengths.sum()))
-        out.resize(count, refcheck=False)  # Shrinks in place.
-        starts = np.append(starts, count)
+        shares = _shares(plan, job.threads)
+        return [run_share(shares[0])] if len(shares) == 1 else map_on_cores(run_share, shares, job.threads)
+
+    def encode(self, plan: Plan, texts: Sequence[str], job: Job, *, tracking: bool = False) -> Batch:
+        shares = self._run_shares(plan, texts, job, state.WITH_SPANS * tracking, lambda *share: share)
+        out, starts = shares.pop() if isinstance(shares, list) else _join(shares, int(plan.lengths.sum()))
+        out.resize(starts[-1], refcheck=False)  # Shrinks in place.
         if not tracking:
             return Batch(out, starts)
         triples = out.reshape(-1, state.TRACKED_SIZE)
@@ -127,32 +136,20 @@ class Engine:
         plan.restore_spans(triples[:, 1:], starts)
         return Batch(triples[:, 0].copy(), starts, triples[:, 1:])
 
+    def count(self, plan: Plan, texts: Sequence[str], job: Job) -> I64:
+        """The number of ids in each text."""
+        counts = self._run_shares(plan, texts, job, state.ONLY_COUNT, lambda _, starts: starts[1:] - starts[:-1])
+        return np.concatenate(list(counts))
+
     def _fault(self, status: int, symbol: int, index: int, text: str) -> TextError:
         if status == state.SURROGATE:
-            return surrogate_error(index, text)
+            return surrogate_error(index)
         what = f"the byte 0x{symbol:02X}" if self._pipeline.alphabet is Alphabet.BYTES else shown(chr(symbol))
         return TextError(
             index,
             f"no token fits {what} in {shown(text)}, and the vocabulary has no unknown token or byte fallback; "
             "remove it, or try another method or vocabulary",
         )
-
-
-def _assign(workspace: Workspace, parts: I64, tracking: bool, seed: int, document: int) -> I64:
-    """Hand over parts. Return the array that will hold where the output of each starts."""
-    tokens = int(parts[:, state.PART_LENGTH].sum()) + 2 * len(parts)
-    starts = np.empty(len(parts), np.int64)
-    workspace.work.update(
-        parts=parts,
-        part_count=len(parts),
-        part=state.NOT_STARTED,
-        starts=starts,
-        out=np.empty(tokens + 3 * OUTPUT_RESERVE, np.uint32),
-        tracking=tracking,
-        counting=False,
-    )
-    workspace.work.window.update(seed=seed, document=document)
-    return starts
 
 
 def _shares(plan: Plan, threads: int) -> list[tuple[int, int]]:
@@ -166,12 +163,13 @@ def _shares(plan: Plan, threads: int) -> list[tuple[int, int]]:
     return list(pairwise(sorted({0, *cuts, texts})))
 
 
-def _join(shares: Iterable[tuple[U32, int, I64]], expected: int) -> tuple[U32, int, I64]:
+def _join(shares: Iterable[tuple[U32, I64]], expected: int) -> tuple[U32, I64]:
     """Each share is copied as it comes, so the next can reuse its memory. Fresh pages cost more than copying."""
-    joined, size, starts = np.empty(expected, np.uint32), 0, []
-    for out, count, own in shares:
+    joined, size, starts = np.empty(expected, np.uint32), 0, [np.zeros(1, np.int64)]
+    for out, own in shares:
+        count = int(own[-1])
         joined = joined if size + count <= len(joined) else grown(joined, size, size + count)
         joined[size : size + count] = out[:count]
-        starts.append(own + size)
+        starts.append(own[1:] + size)
         size += count
-    return joined, size, np.concatenate(starts)
+    return joined, np.concatenate(starts)

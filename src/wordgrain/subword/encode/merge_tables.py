@@ -60,15 +60,19 @@ class Merging:
         return np.flatnonzero(self._usable & (self._last_rights == MISSING) & (self._spelled.lengths > 1))
 
     @property
-    def plain_rules(self) -> MergeRules:
+    def history_rules(self) -> MergeRules:
         """The rules without those that can apply only after another was skipped.
 
         Wherever a token comes about, no merge crossed its ends, so it came about just as it does alone.
         Of all the rules that make it, only the last one of that history is ever applied.
         """
-        if self._has_markers or len(self.rules.rank) < _SPARE_RULES * self._usable.sum():
-            return self.rules
         return _selected(self.rules, self._last_rights[self.rules.merged] == self.rules.right)
+
+    @property
+    def plain_rules(self) -> MergeRules:
+        """All that `merges` needs, and perhaps a few more."""
+        has_few_spare = len(self.rules.rank) < _SPARE_RULES * self._usable.sum()
+        return self.rules if self._has_markers or has_few_spare else self.history_rules
 
     def without_dropout(self) -> MergeTable:
         return _pack_rules(self.plain_rules, len(self._usable))

@@ -9,6 +9,7 @@ from wordgrain.errors import TextError, WordgrainError, shown
 from wordgrain.io.kernels.strings import UTF8
 from wordgrain.io.packed import Packed
 from wordgrain.jit.memory import I64, U32
+from wordgrain.subword.encode.surrogates import surrogate_error
 from wordgrain.subword.kernels import driver
 from wordgrain.subword.kernels.state import (
     CLOSES,
@@ -57,13 +58,6 @@ def describe(strings: list[str] | Packed, flags: int) -> I64:
     return parts
 
 
-def surrogate_error(index: int, text: str) -> TextError:
-    at = next(at for at, character in enumerate(text) if "\ud800" <= character <= "\udfff")
-    return TextError(
-        index, f"character {at} is the lone surrogate U+{ord(text[at]):04X}; decode the text with its right encoding"
-    )
-
-
 class Planner:
     def __init__(self, pipeline: Pipeline, added: list[AddedToken]) -> None:
         self._steps = pipeline.steps
@@ -101,7 +95,7 @@ class Planner:
             text.encode()
             return list(self._parts(Traced.original(text, tracking)))
         except UnicodeEncodeError:
-            raise surrogate_error(index, text) from None
+            raise surrogate_error(index) from None
         except WordgrainError as error:
             raise TextError(index, str(error)) from None
 

@@ -20,6 +20,7 @@ UNKNOWN_PENALTY, _LAST_RESORT_PENALTY = 10.0, 1e9
 
 def _make_segmenter(vocabulary: Vocabulary, tables: Tables, method: Method) -> state.Segmenter:
     segmenter = state.Segmenter(lexicon=tables.lexicon, word_limit=min(vocabulary.word_limit, NO_WORD_LIMIT))
+    segmenter.is_random = method.is_random
     if method.dropout:
         segmenter.update(algorithm=state.MERGES, merges=tables.all_merges(), dropout=method.dropout)
     elif method.name in ("merges", "dropout"):
@@ -30,12 +31,17 @@ def _make_segmenter(vocabulary: Vocabulary, tables: Tables, method: Method) -> s
         segmenter.algorithm = state.LONGEST_PREFIX if method.name == "longest_prefix" else state.LONGEST_TOKEN
     else:
         scores = path_scores(vocabulary, method)
-        segmenter.update(algorithm=state.BEST_PATH, scores=aligned_copy(np.r_[-np.inf, scores]), score_cap=len(scores))
+        factor = 1.0 if method.alpha is None else method.alpha
+        segmenter.update(algorithm=state.BEST_PATH, is_sampled=method.name == "sampling", score_cap=len(scores))
+        segmenter.scores = aligned_copy(np.r_[-np.inf, factor * scores])
         # An unknown symbol that would cost a whole WordPiece word must be the last resort.
         penalty = _LAST_RESORT_PENALTY if vocabulary.unknown_covers == state.WHOLE_PRETOKEN else UNKNOWN_PENALTY
         segmenter.unknown_score = 0.0 if method.name == "longest_suffix" else float(scores.min()) - penalty
         if scores is vocabulary.scores and vocabulary.unknown_score is not None:
-            segmenter.update(unknown_score=vocabulary.unknown_score, running_score=vocabulary.running_score)
+            segmenter.update(
+                unknown_score=vocabulary.unknown_score, running_score=vocabulary.running_score and not method.is_random
+            )
+        segmenter.unknown_score *= factor
     return segmenter
 
 
@@ -51,8 +57,8 @@ def make_engine(vocabulary: Vocabulary, pipeline: Pipeline, method: Method, adde
         return tables.kept(name, build) if method.fitted is None else build()
 
     segmenter = _make_segmenter(vocabulary, tables, method)
-    has_likely_chunks = pipeline.family is not None and not method.dropout
-    if pipeline.family is not None and not method.dropout:
+    has_likely_chunks = pipeline.family is not None and not method.is_random
+    if pipeline.family is not None and not method.is_random:
         merges = segmenter.algorithm == state.MERGES
         pipeline = pipeline._replace(family=with_finer_cuts(pipeline.family, vocabulary, tables, merges))
     encoder = make_encoder(pipeline, segmenter)

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from wordgrain.jit.memory import U32, Struct, aligned_zeros, element_type
+from wordgrain.jit.memory import I64, U32, Struct, aligned_zeros, element_type
 from wordgrain.subword.kernels import cache, driver, rows, staging, state
 from wordgrain.subword.kernels.lookahead import RECENT_MISSES
 from wordgrain.subword.kernels.merging import SHORT_QUEUE
 from wordgrain.subword.text.pipeline import Steps, Traced
 
 _USUAL_ROOM = 4096
+_LEAST_OUTPUT, _MOST_SPARE = 4096, 1 << 26
 _USUAL_TEXT = 2 * state.WINDOW_ROOM
 # Unicode's White_Space. Python's own class has four separators more.
 _WHITESPACE = re.compile(r"[^\S\x1c-\x1f]")
@@ -63,7 +64,7 @@ class Workspace:
             "parts": np.empty(state.PART_SIZE, np.int64),
             "part_count": 1,
             "starts": np.empty(1, np.int64),
-            "out": np.empty(16 * state.SMALL_TEXT, np.uint32),
+            "out": np.empty(8 * state.SMALL_TEXT, np.uint32),
         }
         self.rest()
 
@@ -78,6 +79,20 @@ class Workspace:
             _make_room(self.work, _USUAL_ROOM)
         if len(self.work.window.text) > _USUAL_TEXT:
             _allocate(self.work.window, text=_USUAL_TEXT, shadow=_USUAL_TEXT)
+
+    def assign(self, parts: I64, mode: int, seed: int, document: int) -> I64:
+        """Hand over parts. `mode` is zero, WITH_SPANS or ONLY_COUNT.
+
+        Return the array that will hold where the output of each part starts, with one place more.
+        """
+        starts, work = np.empty(len(parts) + 1, np.int64), self.work
+        work.update(parts=parts, part_count=len(parts), part=state.NOT_STARTED, starts=starts)
+        work.update(tracking=mode == state.WITH_SPANS, counting=mode == state.ONLY_COUNT)
+        if not work.counting:  # Some scripts have two tokens a character. Pages that stay untouched cost nothing.
+            characters = int(parts[:, state.PART_LENGTH].sum())
+            work.out = np.empty(characters + min(characters, _MOST_SPARE) + 2 * len(parts) + _LEAST_OUTPUT, np.uint32)
+        work.window.update(seed=seed, document=document)
+        return starts
 
     def run(self) -> int:
         """Encode the parts in `work`, and return DONE or the fault that stopped them."""
@@ -120,8 +135,8 @@ class Workspace:
         work.update(is_supplied=True, supplied=len(normal))
 
     def take_output(self) -> tuple[U32, int]:
-        """The buffer, and how much of it is used."""
-        out, count = self.work.out, self.work.count
+        """The buffer, and the length of the output."""
+        out, count = self.work.out, self.work.counted + self.work.count
         self.rest()
         return out, count
 

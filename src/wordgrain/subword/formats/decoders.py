@@ -1,7 +1,7 @@
 """The decoders of a `tokenizer.json` as tables of what each token writes, where that is exact."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from wordgrain.subword.kernels.splitting import LETTER, NUMBER, WHITE
@@ -41,12 +41,21 @@ def _wordpiece(decoder: Any, pieces: Sequence[str]) -> Decoding:
     return Decoding(texts=texts, first_texts=[decoder.decode([piece]).encode() for piece in pieces])
 
 
+def _unsettling(steps: list[str], pieces: Sequence[str]) -> Container[int]:
+    """Once a step has fused the tokens, a later one may rewrite any of the text. Stripping only holds text back."""
+    fused = next((at for at, step in enumerate(steps) if step in ("Fuse", "ByteLevel")), len(steps))
+    if set(steps[fused + 1 :]) - {"Fuse", "Strip"}:
+        return range(len(pieces))
+    return {token for token, piece in enumerate(pieces) if "ByteFallback" in steps and _BYTE_ENTRY.fullmatch(piece)}
+
+
 def _with_decoder(setting: dict[str, Any], pieces: Sequence[str]) -> Decoding:
     decoder = library_parts({"decoder": setting}).decoder
 
     def general(ids: list[int]) -> bytes:
         return decoder.decode([pieces[token] for token in ids]).encode() if ids else b""
 
+    unsettling = _unsettling([step["type"] for step in members(setting)], pieces)
     match members(setting):
         case [{"type": "ByteLevel"}]:
             return Decoding(texts=byte_level_texts(pieces))
@@ -63,8 +72,10 @@ def _with_decoder(setting: dict[str, Any], pieces: Sequence[str]) -> Decoding:
         ] if mark and rest in ([], [_STRIP_ONE_SPACE]):
             texts = [fallback_text(piece.replace(mark, " ")) for piece in pieces]
             first_texts = _without_first_space(texts) if rest else None
-            return Decoding(texts=texts, first_texts=first_texts, general=general, repairs_utf8=True)
-    return Decoding(texts=[None] * len(pieces), general=general)
+            return Decoding(
+                texts=texts, first_texts=first_texts, general=general, repairs_utf8=True, unsettling=unsettling
+            )
+    return Decoding(texts=[None] * len(pieces), general=general, unsettling=unsettling)
 
 
 def _is_punctuation(text: str) -> bool:

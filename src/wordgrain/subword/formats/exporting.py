@@ -18,7 +18,7 @@ from wordgrain.subword.encode.token_tables import tables_of
 from wordgrain.subword.formats import huggingface, sentencepiece_model, tiktoken_ranks
 from wordgrain.subword.formats.locating import COMPANIONS, LIBRARY_FILE, MODEL_FILE, SETTINGS_FILE, TEMPLATES_FOLDER
 from wordgrain.subword.formats.model_settings import PLAIN_SETTINGS
-from wordgrain.subword.formats.token_lists import byte_level, tokenizer_file, wordpiece_model
+from wordgrain.subword.formats.token_lists import byte_level, split_by, template, tokenizer_file, wordpiece_model
 from wordgrain.subword.kernels.state import ALWAYS, EACH_RUN, MISSING, SPACES, WHOLE_PRETOKEN
 from wordgrain.subword.model.methods import Method, path_scores
 from wordgrain.subword.model.vocabulary import Vocabulary, ids_by_piece
@@ -26,7 +26,7 @@ from wordgrain.subword.text import families
 from wordgrain.subword.text.alphabet import BYTE_SYMBOLS, SPACE_MARK
 
 # Constructs that the regular expressions of `tokenizers` and tiktoken do not read alike, or may not.
-_DIALECT = regex.compile(r"\}\+|(?<!\\)\$|(?<![\\\[])\^|\(\?[a-hj-zA-Z]|\(\?i\)|\\[hHZwWbB]|\[:|--|&&")
+DIALECT = regex.compile(r"\}\+|(?<!\\)\$|(?<![\\\[])\^|\(\?[a-hj-zA-Z]|\(\?i\)|\\[hHZwWbB]|\[:|--|&&")
 _SEAL = "wordgrain_seal"
 
 
@@ -36,16 +36,17 @@ class _Inexpressible(Exception):
 
 def _tiktoken_frame(vocabulary: Vocabulary) -> dict[str, Any]:
     pattern = vocabulary.settings["pattern"].replace(families.CL100K_PATTERN, families.CL100K_LIBRARY_PATTERN)
-    if vocabulary.pipeline.family is None and _DIALECT.search(pattern):
+    if vocabulary.pipeline.family is None and DIALECT.search(pattern):
         raise _Inexpressible("its pattern means something else in that format's regular expressions")
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
-    steps = [split, byte_level(prefix_space=False, use_regex=False)]
+    start = {vocabulary.pieces[token]: token for token in vocabulary.template[0]}
+    single, second = (" ".join([*start, text]) for text in "AB")
     added = [token for token in vocabulary.added if token.content == vocabulary.pieces[token.id]]
     return tokenizer_file(
         {},
         added,
         normalizer=vocabulary.settings["normalizer"],
-        pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
+        pre_tokenizer=split_by(pattern),
+        post_processor=template(start, single, f"{single} {second}") if start else None,
     )
 
 
@@ -105,7 +106,7 @@ def _has_dead_ends(vocabulary: Vocabulary, is_byte_level: bool) -> bool:
 
 
 def _matching_model(vocabulary: Vocabulary, method: Method, has_dead_ends: bool) -> dict[str, Any]:
-    if method.name == "longest_token":
+    if method.name in ("longest_token", "sampling"):
         raise _Inexpressible("that format has no such method")
     if vocabulary.end_marker or (vocabulary.continuation and method.name != "longest_prefix"):
         raise _Inexpressible("that format cannot apply this method to tokens with markers")

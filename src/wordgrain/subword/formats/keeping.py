@@ -32,13 +32,14 @@ def to_entry(vocabulary: Vocabulary, method: Method) -> Contents:
         "token text": tokens.text,
         "token bounds": tokens.bounds,
         "family": vocabulary.pipeline.family,
-        "own method": [method.name, method.dropout],
+        "own method": [method.name, method.dropout, method.alpha],
         "fitted": method.fitted,
     }
 
 
 def from_entry(entry: Contents, read_source: Callable[[], dict[str, Any]]) -> tuple[Vocabulary, Method]:
-    module, (start, end), (method, dropout) = FORMATS[entry["format"]], entry["template"], entry["own method"]
+    module, (start, end) = FORMATS[entry["format"]], entry["template"]
+    method, dropout, alpha = entry["own method"]
     family = None if entry["family"] is None else Family(*entry["family"])
     vocabulary = Vocabulary(
         **{name: entry[name] for name in _PLAIN},
@@ -53,4 +54,4 @@ def from_entry(entry: Contents, read_source: Callable[[], dict[str, Any]]) -> tu
         added=[AddedToken(*token) for token in entry["added"]],
         template=(tuple(start), tuple(end)),
     )
-    return vocabulary, Method(method, dropout, entry["fitted"])
+    return vocabulary, Method(method, dropout, entry["fitted"], alpha)

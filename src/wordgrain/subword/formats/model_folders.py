@@ -8,9 +8,10 @@ from wordgrain.subword.formats import sentencepiece_model, token_lists
 from wordgrain.subword.formats.huggingface import ADDED_FLAGS
 from wordgrain.subword.formats.locating import ADDED_FILE, Stored
 from wordgrain.subword.formats.model_settings import companion, content_of, listed_tokens, stated_settings
-from wordgrain.subword.text.families import METASPACE
+from wordgrain.subword.text.families import METASPACE, QWEN_PATTERN
 
 _BERT_FAMILIES = ("bert", "distilbert", "electra", "mobilebert", "convbert")
+_BYTE_LEVEL_FAMILIES = ("gpt2", "gptneo", "gptj", "roberta", "bart", "qwen2")
 _BERT_ROLES = {f"{name.strip('[]').lower()}_token": name for name in token_lists.BERT_SPECIALS}
 _T5_ROLES = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
 _XLM_R_ROLES = {"bos_token": "<s>", **_T5_ROLES, "mask_token": "<mask>", "cls_token": "<s>", "sep_token": "</s>"}
@@ -55,14 +56,21 @@ def bert_model_file(stored: Stored, family: str, lines: list[str], casing: dict[
     return _with_added_tokens(file, stored, _BERT_ROLES)
 
 
-def _template(tokens: list[str], single: str, pair: str) -> dict[str, Any]:
-    def steps(template: str) -> list[Any]:
-        kinds = (("Sequence" if name in "AB" else "SpecialToken", name) for name in template.split())
-        return [{kind: {"id": name, "type_id": 0}} for kind, name in kinds]
-
-    names = [name for name in single.split() if name != "A"]
-    special = {name: {"id": name, "ids": [tokens.index(name)], "tokens": [name]} for name in names}
-    return {"type": "TemplateProcessing", "single": steps(single), "pair": steps(pair), "special_tokens": special}
+def merge_list_model_file(stored: Stored, family: str, file: dict[str, Any]) -> dict[str, Any]:
+    """`file` is what the two lists give alone."""
+    settings, ids = stated_settings(stored), file["model"]["vocab"]
+    if family not in _BYTE_LEVEL_FAMILIES or settings.get("add_bos_token") or settings.get("add_eos_token"):
+        raise _unsupported(stored, f"a {family} model")
+    if family == "qwen2":
+        file |= {"normalizer": {"type": "NFC"}, "pre_tokenizer": token_lists.split_by(QWEN_PATTERN)}
+    else:
+        file |= {"pre_tokenizer": token_lists.byte_level(prefix_space=bool(settings.get("add_prefix_space")))}
+    roles = _XLM_R_ROLES if family in ("roberta", "bart") else {}
+    usual = [token for token in file["added_tokens"] if token["content"] in (roles.values() or ["<|endoftext|>"])]
+    if roles:
+        ends = {"cls": ["<s>", ids["<s>"]], "sep": ["</s>", ids["</s>"]], "add_prefix_space": False}
+        file["post_processor"] = {"type": "RobertaProcessing", "trim_offsets": True, **ends}
+    return _with_added_tokens(file | {"added_tokens": usual}, stored, roles)
 
 
 def sentencepiece_model_file(stored: Stored, family: str, data: bytes) -> dict[str, Any]:
@@ -95,7 +103,7 @@ def sentencepiece_model_file(stored: Stored, family: str, data: bytes) -> dict[s
         {"type": "Unigram", "unk_id": first.index("<unk>"), "vocab": scored},
         normalizer={"type": "Precompiled", "precompiled_charsmap": charsmap} if charsmap else None,
         pre_tokenizer={"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, METASPACE]},
-        post_processor=_template(first, *templates),
+        post_processor=token_lists.template(dict(zip(first, range(len(first)), strict=True)), *templates),
         decoder=METASPACE,
     )
     added = [{"content": token, "special": True} for token in first + last]

@@ -88,7 +88,8 @@ def make_decoding(vocabulary: Vocabulary) -> Decoding:
         return processor.decode(ids).encode()
 
     if model.denormalizer_spec.precompiled_charsmap or model.trainer_spec.treat_whitespace_as_suffix:
-        return Decoding(texts=[None] * len(pieces), general=general)
+        unsettling = range(len(pieces) if model.denormalizer_spec.precompiled_charsmap else 0)
+        return Decoding(texts=[None] * len(pieces), general=general, unsettling=unsettling)
     spec = model.normalizer_spec
     stripped = b" " if spec.add_dummy_prefix or spec.remove_extra_whitespaces else b""
     texts = [piece.replace(SPACE_MARK, " ").encode() for piece in pieces]

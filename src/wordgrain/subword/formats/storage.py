@@ -25,7 +25,7 @@ from wordgrain.subword.formats import (
     token_lists,
 )
 from wordgrain.subword.formats.keeping import FORMATS, from_entry, to_entry
-from wordgrain.subword.formats.locating import SETTINGS_FILE, Stored
+from wordgrain.subword.formats.locating import MERGES_FILE, RANK_SETTINGS, SETTINGS_FILE, Stored
 from wordgrain.subword.model.methods import Method, choose_method
 from wordgrain.subword.model.vocabulary import Shelf, Vocabulary, check_scores
 from wordgrain.subword.text.unicode_tables import library_versions
@@ -50,8 +50,8 @@ def to_document(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:
         "scores": None if method.fitted is None else method.fitted.tolist(),
         "vocabulary": vocabulary.source,
     }
-    if vocabulary.model_settings or "nfc" in vocabulary.source:
-        document |= {"version": 2, "settings": vocabulary.model_settings}
+    if vocabulary.model_settings or vocabulary.source.keys() & {"nfc", "start"} or method.alpha is not None:
+        document |= {"version": 2, "settings": vocabulary.model_settings, "alpha": method.alpha}
     return document
 
 
@@ -77,7 +77,7 @@ def from_document(document: dict[str, Any]) -> tuple[Vocabulary, Method]:
     fitted = None if document["scores"] is None else np.array(document["scores"], np.float64)
     if fitted is not None:
         check_scores(fitted, len(vocabulary.pieces))
-    return vocabulary, choose_method(vocabulary, document["method"], document["dropout"], fitted)
+    return vocabulary, choose_method(vocabulary, document["method"], document["dropout"], fitted, document.get("alpha"))
 
 
 @contextmanager
@@ -116,7 +116,8 @@ def _has_ranks(data: bytes) -> bool:
 
 
 def is_rank_file(stored: Stored) -> bool:
-    return _has_ranks(_content(stored))
+    """Whether it is one that a pattern can be given for."""
+    return stored.encoding is None and _has_ranks(_content(stored))
 
 
 def _parse_token_list(stored: Stored, family: str, lines: list[str], lowercase: bool | None) -> dict[str, Any]:
@@ -126,6 +127,29 @@ def _parse_token_list(stored: Stored, family: str, lines: list[str], lowercase: 
     return token_lists.bert_file(lines, model_settings.companion(stored, SETTINGS_FILE) | casing)
 
 
+def _parse_ranks(stored: Stored, lines: list[str], options: ReadOptions) -> dict[str, Any]:
+    pattern, special = options.pattern or stored.encoding, options.special_tokens
+    if pattern is None and RANK_SETTINGS in stored.beside:
+        exported = parse_json(stored.beside[RANK_SETTINGS], f"{stored.path}.json")
+        pattern, special = exported["pat_str"], exported["special_tokens"] | (special or {})
+    return tiktoken_ranks.source_of(lines, pattern, special)
+
+
+def _is_merge_list(document: Any) -> bool:
+    return (
+        isinstance(document, dict) and all(isinstance(token, int) for token in document.values()) and len(document) > 1
+    )
+
+
+def _parse_merge_list(stored: Stored, ids: dict[str, int], family: str, pattern: str | None) -> dict[str, Any]:
+    if MERGES_FILE not in stored.beside:
+        raise WordgrainError("it lists only tokens; name it vocab.json and put its merges.txt beside it")
+    file = token_lists.merge_list_file(ids, text_lines(stored.beside[MERGES_FILE], stored.path.parent / MERGES_FILE))
+    if family and pattern is None:
+        return model_folders.merge_list_model_file(stored, family, file)
+    return file | {"pre_tokenizer": token_lists.pretokenizer_for(ids, pattern)}
+
+
 def _parse_vocabulary(stored: Stored, options: ReadOptions) -> tuple[Vocabulary, Method]:
     """The content decides the format: names such as `tokenizer.model` are used for several."""
     data, path = _content(stored), stored.path
@@ -133,17 +157,22 @@ def _parse_vocabulary(stored: Stored, options: ReadOptions) -> tuple[Vocabulary,
     is_sentencepiece = not is_json and (extension(path) == ".model" or _SENTENCEPIECE_START.match(data))
     lines = [] if is_json or (is_sentencepiece and not has_ranks) else text_lines(data, path)
     is_sage = lines and "[UNK]" not in lines and (extension(path) == ".vocab" or re.fullmatch("[0-9a-fA-F]+", lines[0]))
-    if not has_ranks and (options.pattern is not None or options.special_tokens is not None):
+    document = parse_json(data, str(path)) if is_json and not has_ranks else {}
+    takes_pattern = has_ranks or _is_merge_list(document)
+    if (options.pattern is not None and not takes_pattern) or (options.special_tokens is not None and not has_ranks):
         raise WordgrainError("a pattern and special tokens can be given only for a tiktoken rank file; leave them out")
     if options.lowercase is not None and (has_ranks or is_sage or not lines):
         raise WordgrainError(
             "lowercase can be given only for a vocab.txt, and this file has its own casing; leave it out"
         )
-    if has_ranks:
-        return from_source(tiktoken_ranks.source_of(lines, options.pattern, options.special_tokens))
-    if is_json:
-        return from_document(parse_json(data, str(path)))
     family = model_settings.family_of(stored) if stored.origin else ""
+    if has_ranks or tiktoken_ranks.is_tekken(document):
+        source = _parse_ranks(stored, lines, options) if has_ranks else tiktoken_ranks.tekken_source(document)
+        return from_source(tiktoken_ranks.with_model_start(source) if family and options.pattern is None else source)
+    if _is_merge_list(document):
+        return from_library_file(_parse_merge_list(stored, document, family, options.pattern))
+    if is_json:
+        return from_document(document)
     if is_sentencepiece and family:
         vocabulary, method = from_library_file(model_folders.sentencepiece_model_file(stored, family, data))
         return vocabulary, replace(method, fitted=vocabulary.written_scores)  # Transformers keeps every digit.
@@ -179,8 +208,10 @@ def _kept(
 
 def read(stored: Stored, options: ReadOptions) -> tuple[Vocabulary, Method]:
     beside = {name: hashlib.sha256(data).hexdigest() for name, data in stored.beside.items()}
-    others = extension(stored.path), options, beside, stored.origin is None
-    has_private = any(map(is_private, [stored.path, *(stored.path.parent / name for name in beside)]))
+    others = extension(stored.path), options, beside, stored.origin is None, stored.encoding
+    has_private = any(
+        map(is_private, [stored.path, *(stored.path.parent / name for name in beside.keys() - {RANK_SETTINGS})])
+    )
     with loading(stored.path):
         vocabulary, method = _kept(stored.data, others, lambda: _parse(stored, options), has_private)
     vocabulary.origin, vocabulary.unfetched = stored.origin if options.lowercase is None else None, stored.unfetched

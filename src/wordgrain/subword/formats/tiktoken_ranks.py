@@ -1,92 +1,28 @@
-"""tiktoken's rank files: a token in base 64 and its rank on each line."""
+"""tiktoken's rank files: a token in base 64 and its rank on each line. Mistral's Tekken files hold the same."""
 
 import binascii
-import hashlib
-import heapq
-import re
 from typing import Any
 
 import numpy as np
 
 from wordgrain.errors import WordgrainError, shown
+from wordgrain.subword.formats import encodings
 from wordgrain.subword.formats.decoders import byte_level_texts
 from wordgrain.subword.model.added import AddedToken
 from wordgrain.subword.model.decoding import Decoding
-from wordgrain.subword.model.vocabulary import Vocabulary, pieces_by_id
+from wordgrain.subword.model.vocabulary import Vocabulary, check_size, pieces_by_id
 from wordgrain.subword.text import families
 from wordgrain.subword.text.alphabet import spell_bytes
 from wordgrain.subword.text.pipeline import PatternSteps, Pipeline, compile_pattern
 
 FORMAT = "tiktoken"
+# Early Tekken files do not list their special tokens.
+_FIRST_TEKKEN_SPECIALS = """<unk> <s> </s> [INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_RESULTS]
+[/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX] [SYSTEM_PROMPT]
+[/SYSTEM_PROMPT] [TOOL_CONTENT]"""
 
 
-def _named(first: int, names: str) -> dict[str, int]:
-    return {f"<|{name}|>": first + index for index, name in enumerate(names.split())}
-
-
-def _numbered(name: str, numbers: range) -> str:
-    return " ".join(f"{name}_{number}" for number in numbers)
-
-
-_R50K = families.R50K_PATTERN, _named(50256, "endoftext")
-_HARMONY = (
-    "startoftext endoftext reserved_200000 reserved_200001 return constrain reserved_200004 channel start end "
-    f"message reserved_200009 reserved_200010 reserved_200011 call {_numbered('reserved', range(200013, 201088))}"
-)
-_LLAMA3 = (
-    "begin_of_text end_of_text reserved_special_token_0 reserved_special_token_1 finetune_right_pad_id step_id "
-    "start_header_id end_header_id eom_id eot_id python_tag image " + _numbered("reserved_special_token", range(2, 246))
-)
-# By a hash of a published file's first tokens, and then by its number of tokens: the names that fit it.
-_KNOWN_START = 1024
-_PUBLISHED: dict[str, dict[int, tuple[str, ...]]] = {
-    "fed5cce1697a": {50256: ("r50k_base", "gpt2"), 50280: ("p50k_base", "p50k_edit", "gpt2", "r50k_base")},
-    "f720857bfb89": {100256: ("cl100k_base",), 128000: ("llama3",)},
-    "df839768b65f": {199998: ("o200k_base", "o200k_harmony")},
-    "7323183d9c2c": {151643: ("qwen",)},
-}
-# By name: the pattern, and the special tokens.
-ENCODINGS = {
-    "gpt2": _R50K,
-    "r50k_base": _R50K,
-    "p50k_base": _R50K,
-    "p50k_edit": (_R50K[0], _R50K[1] | _named(50281, "fim_prefix fim_middle fim_suffix")),
-    "cl100k_base": (
-        families.CL100K_PATTERN,
-        _named(100257, "endoftext fim_prefix fim_middle fim_suffix") | _named(100276, "endofprompt"),
-    ),
-    "o200k_base": (families.O200K_PATTERN, _named(199999, "endoftext") | _named(200018, "endofprompt")),
-    "o200k_harmony": (families.O200K_PATTERN, _named(199998, _HARMONY) | _named(200018, "endofprompt")),
-    "llama3": (families.LLAMA3_PATTERN, _named(128000, _LLAMA3)),
-    "qwen": (families.QWEN_PATTERN, _named(151643, f"endoftext im_start im_end {_numbered('extra', range(205))}")),
-}
-
-
-def _check_name(name: str, ranks: dict[str, int]) -> None:
-    """A file that starts as a published one must be the named one, and whole. A file of one's own may take any name."""
-    start = " ".join(heapq.nsmallest(_KNOWN_START, ranks, ranks.__getitem__))
-    by_size = _PUBLISHED.get(hashlib.sha256(start.encode()).hexdigest()[:12], {})
-    if by_size and name not in (names := by_size.get(len(ranks), ())):
-        if names:
-            raise WordgrainError(f"these are the ranks of {names[0]}, not of {name}; give that name as the pattern")
-        raise WordgrainError(
-            f"its {len(ranks):,} ranks are not those of {name}, though they start as a published file does; "
-            "get the file again if it is cut short, or give a regular expression as the pattern"
-        )
-
-
-def source_of(lines: list[str], pattern: str | None, special_tokens: dict[str, int] | None) -> dict[str, Any]:
-    special, name = dict[str, int](), None
-    if pattern is None or re.fullmatch(r"[\w-]+", pattern):
-        name = pattern if pattern in ENCODINGS else f"{pattern}_base"
-        if name not in ENCODINGS:
-            problem = (
-                "a rank file does not say how to split text" if pattern is None else f"no encoding is named {pattern}"
-            )
-            raise WordgrainError(
-                f"{problem}; give pattern= (--pattern) a regular expression or one of {', '.join(ENCODINGS)}"
-            )
-        pattern, special = ENCODINGS[name]
+def _read_ranks(lines: list[str]) -> dict[str, int]:
     ranks = {}
     for number, line in enumerate(lines, 1):
         try:
@@ -95,10 +31,43 @@ def source_of(lines: list[str], pattern: str | None, special_tokens: dict[str, i
                 ranks[spell_bytes(binascii.a2b_base64(token, strict_mode=True))] = int(rank)
         except ValueError:
             raise WordgrainError(f"line {number}: {shown(line)} is not a token in base 64 and its rank") from None
+    return ranks
+
+
+def source_of(lines: list[str], pattern: str | None, special_tokens: dict[str, int] | None) -> dict[str, Any]:
+    ranks, special = _read_ranks(lines), dict[str, int]()
+    name = encodings.recognise(ranks) if pattern is None else encodings.name_in(pattern)
     if name is not None:
-        _check_name(name, ranks)
+        encodings.check_name(name, ranks)
+        pattern, special = encodings.ENCODINGS[name]
+    elif pattern is None:
+        raise WordgrainError(
+            f"a rank file does not say how to split text, and this is no published one; {encodings.PATTERN_ADVICE}"
+        )
     source = {"format": FORMAT, "pattern": pattern, "special": special | (special_tokens or {}), "ranks": ranks}
     return source | {"nfc": True} if name == "qwen" else source
+
+
+def is_tekken(document: dict[str, Any]) -> bool:
+    return isinstance(document.get("config"), dict) and isinstance(document.get("vocab"), list)
+
+
+def tekken_source(document: dict[str, Any]) -> dict[str, Any]:
+    """Mistral's `tekken.json` numbers its special tokens first, and lists more ranks than the model uses."""
+    config = document["config"]
+    first, size = config["default_num_special_tokens"], config["default_vocab_size"]
+    check_size(max(first, size))
+    names = {entry["rank"]: entry["token_str"] for entry in document.get("special_tokens") or ()}
+    names = names or dict(enumerate(_FIRST_TEKKEN_SPECIALS.split()))
+    lines = [f"{entry['token_bytes']} {first + entry['rank']}" for entry in document["vocab"][: size - first]]
+    special = {names.get(token, f"<SPECIAL_{token}>"): token for token in range(first)}
+    return {"format": FORMAT, "pattern": config["pattern"], "special": special, "ranks": _read_ranks(lines)}
+
+
+def with_model_start(source: dict[str, Any]) -> dict[str, Any]:
+    """The models of Llama and Mistral take a token at the start of each text, which their files do not say."""
+    start = [source["special"][name] for name in ("<|begin_of_text|>", "<s>") if name in source["special"]]
+    return source | {"start": start[:1]} if start else source
 
 
 def make_steps(settings: dict[str, Any], _: object) -> PatternSteps:
@@ -134,6 +103,7 @@ def read(source: dict[str, Any]) -> Vocabulary:
         method="merges",
         added=[AddedToken(token, content) for content, token in source["special"].items()],
         special=frozenset(source["special"].values()),
+        template=(tuple(source.get("start", ())), ()),
         merge_ranks=np.arange(len(pieces)),
         whole_first=True,
     )

@@ -1,19 +1,42 @@
-"""Files that only list tokens, BERT's `vocab.txt` and SaGe's, as the `tokenizer.json` that they stand for."""
+"""Files that only list tokens, as the `tokenizer.json` that they stand for: BERT's, SaGe's and GPT-2's."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 from wordgrain.errors import WordgrainError, shown
+from wordgrain.subword.formats import encodings
 from wordgrain.subword.model.added import AddedToken
 from wordgrain.subword.model.vocabulary import NO_WORD_LIMIT
-from wordgrain.subword.text.alphabet import spell_bytes
+from wordgrain.subword.text.alphabet import BYTE_SYMBOLS, spell_bytes
+from wordgrain.subword.text.families import CL100K_LIBRARY_PATTERN, CL100K_PATTERN
 
 BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+_SPECIAL_OR_FILLER = re.compile(r"<.+>|\[.+\]|madeupword\d+")
+# Punctuation before a line end or before a word, which GPT-2's pattern keeps apart.
+_NOT_GPT2 = re.compile(r"[.,;:)]Ċ+|[.(_][A-Za-z]+")
 
 
 def byte_level(*, prefix_space: bool, use_regex: bool = True) -> dict[str, Any]:
     return {"type": "ByteLevel", "add_prefix_space": prefix_space, "trim_offsets": False, "use_regex": use_regex}
+
+
+def split_by(pattern: str) -> dict[str, Any]:
+    """The pretokenizer that splits by a pattern, into bytes."""
+    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    return {"type": "Sequence", "pretokenizers": [split, byte_level(prefix_space=False, use_regex=False)]}
+
+
+def template(ids: dict[str, int], single: str, pair: str) -> dict[str, Any]:
+    """The post-processor for templates such as `<s> A </s>`, where A and B stand for the texts."""
+
+    def steps(written: str) -> list[Any]:
+        kinds = (("SpecialToken" if name in ids else "Sequence", name) for name in written.split())
+        return [{kind: {"id": name, "type_id": 0}} for kind, name in kinds]
+
+    special = {name: {"id": name, "ids": [ids[name]], "tokens": [name]} for name in single.split() if name in ids}
+    return {"type": "TemplateProcessing", "single": steps(single), "pair": steps(pair), "special_tokens": special}
 
 
 def tokenizer_file(model: dict[str, Any], added: Sequence[AddedToken] = (), **components: Any) -> dict[str, Any]:
@@ -44,6 +67,38 @@ def sage_file(lines: list[str]) -> dict[str, Any]:
             problem = "is listed twice" if token else "is not a token in hexadecimal, as in a SaGe file"
             raise WordgrainError(f"line {number + 1}: {shown(line)} {problem}")
     return tokenizer_file(wordpiece_model(ids), pre_tokenizer=byte_level(prefix_space=True))
+
+
+def merge_list_file(ids: dict[str, int], merges: list[str]) -> dict[str, Any]:
+    """A `vocab.json` and the lines of its `merges.txt`, with no pretokenizer yet."""
+    if BYTE_SYMBOLS[ord(" ")] not in ids or any(token.endswith("</w>") for token in ids):
+        raise WordgrainError(
+            "its tokens are not plain bytes, so its pipeline is unknown; load the model's tokenizer.json"
+        )
+    for number, line in enumerate(merges, 1):
+        if line and line.count(" ") != 1 and not line.startswith("#version"):
+            raise WordgrainError(f"line {number} of merges.txt, {shown(line)}, is not two tokens; get the file again")
+    # A token that no merge makes is a special one, unless the merges are cut short.
+    unmade = ids.keys() - {line.replace(" ", "") for line in merges} - set(BYTE_SYMBOLS)
+    if lost := [token for token in unmade if not _SPECIAL_OR_FILLER.fullmatch(token)]:
+        raise WordgrainError(
+            f"no line of merges.txt makes {shown(min(lost, key=ids.__getitem__))}; get both files again"
+        )
+    added = sorted(AddedToken(ids[token], token) for token in unmade if token[0] in "<[")
+    model = {"type": "BPE", "vocab": ids, "merges": [line for line in merges if line]}
+    return tokenizer_file(model, added, decoder=byte_level(prefix_space=False))
+
+
+def pretokenizer_for(ids: dict[str, int], pattern: str | None) -> dict[str, Any]:
+    """GPT-2's, if no pattern is given and no token shows that the vocabulary was trained with another."""
+    if pattern is None and (foreign := next(filter(_NOT_GPT2.fullmatch, ids), None)):
+        raise WordgrainError(
+            f"its token {shown(foreign)} shows that it splits text otherwise than GPT-2; "
+            f"load the model's folder, or {encodings.PATTERN_ADVICE}"
+        )
+    if pattern is not None and (name := encodings.name_in(pattern)):
+        pattern = encodings.ENCODINGS[name][0].replace(CL100K_PATTERN, CL100K_LIBRARY_PATTERN)
+    return byte_level(prefix_space=False) if pattern is None else split_by(pattern)
 
 
 def bert_file(lines: list[str], config: dict[str, Any]) -> dict[str, Any]:

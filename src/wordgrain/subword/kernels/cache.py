@@ -52,7 +52,7 @@ _SLAB, _LARGEST_ENTRY = 1 << 14, 2048  # The latter includes what is read and wr
 
 @inline
 def is_cacheable(segmenter: Segmenter, length: int) -> bool:
-    return length <= (LONGEST_KEYED if segmenter.dropout else LONGEST)
+    return length <= (LONGEST_KEYED if segmenter.dropout else LONGEST) and not segmenter.is_sampled
 
 
 @inline

@@ -6,7 +6,7 @@ All progress is in `Work`, so the loop can return with a request and go on from 
 from wordgrain.io.kernels.strings import NOT_A_STRING, bytes_at, inspect_string
 from wordgrain.jit import objects
 from wordgrain.jit.dialect import inline, kernel, locked_entry
-from wordgrain.jit.machine import prefetch
+from wordgrain.jit.machine import address_of, prefetch
 from wordgrain.jit.memory import I64, Object
 from wordgrain.subword.kernels.gathering import empty_window, fill_window
 from wordgrain.subword.kernels.lookahead import work_ahead
@@ -15,6 +15,7 @@ from wordgrain.subword.kernels.matching import has_rounded_sums
 from wordgrain.subword.kernels.rejoining import rejoin_words
 from wordgrain.subword.kernels.state import (
     ALL_PARTS,
+    AS_BYTES,
     DONE,
     NEEDS_CACHE,
     NOT_STARTED,
@@ -35,6 +36,7 @@ from wordgrain.subword.kernels.writing import write_window
 
 # The cache counts as full once it has refused a result for every so many slots of its index.
 _SLOTS_PER_REFUSAL = 128
+_ID_BYTES = 4
 
 
 @inline
@@ -61,7 +63,7 @@ def _next_window(encoder: Encoder, work: Work) -> int:
     status, segmenter = fill_window(encoder, work), encoder.segmenter
     if status == DONE:
         strays = look_up(segmenter, work)
-        if strays and not (segmenter.dropout or segmenter.running_score or segmenter.algorithm == RECORD):
+        if strays and not (segmenter.is_random or segmenter.running_score or segmenter.algorithm == RECORD):
             work_ahead(encoder, work, strays)
         if work.window.cuts_at == WITHIN_WORDS and has_rounded_sums(segmenter):
             rejoin_words(work.window)
@@ -106,8 +108,8 @@ def encode(encoder: Encoder, work: Work, text: Object, flags: int) -> Object:
     """One entry serves two uses, to be compiled once.
 
     With ALL_PARTS, it encodes the parts in `work` and lets other threads run. It returns DONE, a request or a fault.
-    Otherwise it encodes a small text and keeps the lock, so that threads can share one `work`. It then returns a list
-    of the output, or its length under ONLY_COUNT; or None if that text needs more than this.
+    Otherwise it encodes a small text and keeps the lock, so that threads can share one `work`. It then returns the
+    output: as a list, AS_BYTES, or ONLY_COUNT. It returns None if that text needs more than this.
     """
     if flags == ALL_PARTS:
         thread = objects.unlock()
@@ -119,4 +121,6 @@ def encode(encoder: Encoder, work: Work, text: Object, flags: int) -> Object:
     if not is_small or _encode_parts(encoder, work) != DONE:
         objects.hold(objects.none())
         return objects.none()
+    if flags & AS_BYTES:
+        return objects.new_bytes(address_of(work.out, 0), _ID_BYTES * work.count)
     return objects.new_int(work.counted + work.count) if work.counting else _list_of_output(work)

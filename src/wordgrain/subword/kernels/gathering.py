@@ -44,7 +44,7 @@ from wordgrain.subword.kernels.state import (
 )
 from wordgrain.subword.kernels.transcoding import FAULT, append_slice
 
-# In the positions that seed dropout's draws, each part starts this far after the last one's end.
+# In the positions that seed a random method's draws, each part starts this far after the last one's end.
 _PART_GAP = 128
 
 
@@ -100,7 +100,7 @@ def _cut_slice(encoder: Encoder, window: Window, is_first: bool, is_last: bool) 
     if is_last and end > window.cuts[window.chunks]:
         window.chunks += 1
         window.cuts[window.chunks] = end
-    if encoder.segmenter.dropout:
+    if encoder.segmenter.is_random:
         for chunk in range(first_chunk, window.chunks):
             window.seeds[chunk] = chunk_seed(window.seed, window.document, window.origin + window.cuts[chunk])
 

@@ -76,7 +76,7 @@ def list_equal(values: Bytes, count: int, value: int, target: U32) -> int:
 def _first_look(segmenter: Segmenter, work: Work) -> None:
     """Where a key is more than the text, all chunks are strays."""
     cache, window, chunks = work.cache, work.window, work.window.chunks
-    if work.tracking or segmenter.dropout:
+    if work.tracking or segmenter.is_random:
         for chunk in range(chunks):
             window.sizes[chunk] = UNKNOWN_COUNT
         return
@@ -121,7 +121,7 @@ def look_up(segmenter: Segmenter, work: Work) -> int:
     """Give each chunk its place, which may be ABSENT, and each stray its fate. Return the number of strays."""
     window = work.window
     _first_look(segmenter, work)
-    strays = list_equal(window.sizes, window.chunks, UNKNOWN_COUNT, window.strays)
+    strays = 0 if segmenter.is_sampled else list_equal(window.sizes, window.chunks, UNKNOWN_COUNT, window.strays)
     for first in range(0, strays, _BLOCK):
         _search(segmenter, work, first, min(first + _BLOCK, strays))
     return strays

@@ -8,7 +8,7 @@ import math
 
 from wordgrain.io.kernels.utf8 import count_characters
 from wordgrain.jit.dialect import inline, kernel
-from wordgrain.jit.hashing import LOW_HALF
+from wordgrain.jit.hashing import LOW_HALF, uniform
 from wordgrain.jit.heap import pop, push
 from wordgrain.jit.machine import pick, single_precision
 from wordgrain.jit.memory import F64, I64, Bytes
@@ -107,6 +107,22 @@ def _relax(best: F64, path: I64, second_best: F64, start: int, end: int, token: 
 
 
 @inline
+def _draw(work: Work, start: int, end: int, token: int, score: float) -> None:
+    """Offer a last token for word[:end] under sampling. It replaces the one so far with its share of their weight.
+
+    The weights so far add up to `second_best` times the exponential of `best`, which keeps both within range.
+    """
+    best, totals = work.best, work.second_best
+    is_heaviest, ratio = score > best[end], math.exp(-abs(score - best[end]))
+    weight = 1.0 if is_heaviest else ratio
+    totals[end] = (totals[end] * ratio if is_heaviest else totals[end]) + weight
+    best[end] = max(score, best[end])
+    work.draws += 1
+    is_chosen = uniform(work.chunk_seed, work.draws) * totals[end] < weight
+    work.heap[end] = pick(is_chosen, start << 32 | token + 1, work.heap[end])
+
+
+@inline
 def _recentre(work: Work, start: int, frontier: int) -> None:
     offset = work.best[start]
     if abs(offset) > SCORE_RESET:
@@ -138,43 +154,69 @@ def _note_close_calls(work: Work, word: Bytes, count: int, is_running: bool) -> 
         work.fragile |= (lead <= error) | is_running & (work.tokens[index] == MISSING)
 
 
-@kernel
-def best_path(segmenter: Segmenter, work: Work, word: Bytes) -> int:
-    """Viterbi: likelihood; least tokens, with equal negative scores; and longest suffix, with zeros."""
-    lexicon, scores, cap = segmenter.lexicon, segmenter.scores, segmenter.score_cap
+@inline
+def _find_path(segmenter: Segmenter, work: Work, word: Bytes, second_best: F64, is_sampled: bool) -> None:
+    """Leave in `work.heap`, for each end, the start and the token of the last piece before it."""
+    lexicon, scores, cap, is_running = segmenter.lexicon, segmenter.scores, segmenter.score_cap, segmenter.running_score
     trie, best, path, marks_end = lexicon.trie, work.best, work.heap, lexicon.marks_end
-    is_running = segmenter.running_score
-    minds_ties = is_running or (work.is_mid_word and has_rounded_sums(segmenter))
-    second_best = work.second_best[: len(word) + 1 if minds_ties else 0]
-    for lane in range(0, len(word) + 1, _LANES):
-        for at in range(lane, lane + _LANES):
-            best[at] = -math.inf
-    for at in range(len(second_best)):
-        second_best[at] = -math.inf
-    best[0] = work.score
     start = frontier = 0
     while start < len(word):
         if is_running:
             _recentre(work, start, frontier)
-        so_far, node, following = best[start], root_at(lexicon, start), symbol_end(lexicon, word, start)
-        is_known = False
+        so_far = best[start] + math.log(second_best[start]) if is_sampled else best[start]
+        node, following, is_known = root_at(lexicon, start), symbol_end(lexicon, word, start), False
         for at in range(start, len(word)):
             node = step(trie, node, word[at])
             if node == 0:
                 break
             token = token_ending(lexicon, node, at + 1 == len(word)) if marks_end else token_of(node)
-            _relax(best, path, second_best, start, at + 1, token, _sum(so_far, scores[min(token + 1, cap)], is_running))
+            score = _sum(so_far, scores[min(token + 1, cap)], is_running)
+            if not is_sampled:
+                _relax(best, path, second_best, start, at + 1, token, score)
+            elif token >= 0:
+                _draw(work, start, at + 1, token, score)
             is_known |= (token >= 0) & (at + 1 == following)
             frontier = max(frontier, at + 1)
-        if not is_known:
+        if not is_known and is_sampled:
+            _draw(work, start, following, MISSING, so_far + segmenter.unknown_score)
+        elif not is_known:
             _relax(
                 best, path, second_best, start, following, MISSING, _sum(so_far, segmenter.unknown_score, is_running)
             )
         start = following
         frontier = max(frontier, start)
+
+
+@inline
+def _fill(values: F64, size: int, value: float) -> None:
+    for lane in range(0, size, _LANES):
+        for at in range(lane, lane + _LANES):
+            values[at] = value
+
+
+@kernel
+def best_path(segmenter: Segmenter, work: Work, word: Bytes) -> int:
+    """Viterbi: likelihood; least tokens, with equal negative scores; and longest suffix, with zeros."""
+    is_running = segmenter.running_score
+    minds_ties = is_running or (work.is_mid_word and has_rounded_sums(segmenter))
+    second_best = work.second_best[: len(word) + 1 if minds_ties else 0]
+    _fill(work.best, len(word) + 1, -math.inf)
+    _fill(work.second_best, len(second_best), -math.inf)
+    work.best[0] = work.score
+    _find_path(segmenter, work, word, second_best, False)
     count = _trace_back(work, word)
     if minds_ties:
         _note_close_calls(work, word, count, is_running)
     if is_running:
-        work.score = best[len(word)]
+        work.score = work.best[len(word)]
     return count
+
+
+@kernel
+def sampled_path(segmenter: Segmenter, work: Work, word: Bytes) -> int:
+    """Each end draws its last piece by the weight of all paths through that, so the way back is a fair draw."""
+    _fill(work.best, len(word) + 1, -math.inf)
+    _fill(work.second_best, len(word) + 1, 0.0)
+    work.best[0], work.second_best[0] = 0.0, 1.0
+    _find_path(segmenter, work, word, work.second_best, True)
+    return _trace_back(work, word)

@@ -5,7 +5,7 @@ from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import copy
 from wordgrain.jit.memory import Bytes
 from wordgrain.subword.kernels.added import ID_SHIFT, next_added, with_blanks
-from wordgrain.subword.kernels.matching import best_path, count_symbols, longest_prefix, longest_token
+from wordgrain.subword.kernels.matching import best_path, count_symbols, longest_prefix, longest_token, sampled_path
 from wordgrain.subword.kernels.merging import merge
 from wordgrain.subword.kernels.normalizing import normalize
 from wordgrain.subword.kernels.rejoining import continues_word
@@ -119,7 +119,7 @@ def _segment(segmenter: Segmenter, work: Work, word: Bytes) -> int:
     if segmenter.algorithm == MERGES:
         return merge(segmenter, work, word)
     if segmenter.algorithm == BEST_PATH:
-        return best_path(segmenter, work, word)
+        return sampled_path(segmenter, work, word) if segmenter.is_sampled else best_path(segmenter, work, word)
     if segmenter.algorithm != LONGEST_PREFIX:
         return longest_token(lexicon, work, word)
     if len(word) > segmenter.word_limit and count_symbols(lexicon, word, 0, len(word)) > segmenter.word_limit:

@@ -145,13 +145,13 @@ def _cased_runs(classes: Bytes, text: Bytes, at: int) -> tuple[int, int]:
 
 
 @inline
-def _o200k_word(classes: Bytes, text: Bytes, at: int) -> int:
+def _o200k_word(classes: Bytes, text: Bytes, at: int, cuts_contractions: bool) -> int:
     kind, after = _peek(classes, text, at)
     end, upper_end = _cased_runs(classes, text, after) if _may_lead(kind, text[at]) else (0, 0)
     if not end:  # A combining mark may lead a word, or be one.
         end, own_upper_end = _cased_runs(classes, text, at)
         end = end if end else upper_end if upper_end else own_upper_end
-    return max(_contraction(text, end, True), end) if end else 0
+    return max(_contraction(text, end, True), end) if end and not cuts_contractions else end
 
 
 @inline
@@ -246,7 +246,11 @@ def next_pretoken(splitter: Splitter, text: Bytes, at: int, ends_text: bool) -> 
         end = _gpt2_between_digits(classes, text, at) if splitter.digits else 0
         return at, end if end else _gpt2(classes, text, at)
     if kind == CL100K or kind == O200K:
-        end = _cl100k_word(classes, text, at) if kind == CL100K else _o200k_word(classes, text, at)
+        end = (
+            _cl100k_word(classes, text, at)
+            if kind == CL100K
+            else _o200k_word(classes, text, at, splitter.cuts_contractions)
+        )
         return at, end if end else _wordless(splitter, text, at, anchored)
     if kind == DEEPSEEK:
         return at, _deepseek(splitter, text, at)

@@ -35,7 +35,7 @@ EACH_SYMBOL, EACH_RUN, WHOLE_PRETOKEN = range(3)
 
 # Flags of a part of a document. Above them stands 1 + the id, if the part is an added token.
 OPENS, CLOSES, WITH_TEMPLATE, CONTINUES = 1, 2, 4, 8
-WITH_SPANS, ONLY_COUNT = 16, 32  # of a small text
+WITH_SPANS, ONLY_COUNT, AS_BYTES = 16, 32, 64  # of a small text
 ALL_PARTS = -1  # in place of those flags: see `driver.encode`
 TOKEN_SHIFT = 8
 # The columns of a part.
@@ -46,7 +46,7 @@ TRACKED_SIZE = 3
 # Readable bytes before and after the text and the normalized chunk, for loads of whole words and vectors.
 MARGIN = 320
 # A text of up to this many characters is encoded in buffers that are kept between calls.
-SMALL_TEXT = 4096
+SMALL_TEXT = 32768
 # A window takes text in slices of up to SLICE characters, until it has WINDOW_BYTES more or WINDOW_PARTS parts.
 SLICE, WINDOW_BYTES, WINDOW_PARTS = 4096, 32768, 2048
 # The most that a window can grow by, with its margin. No chunk is empty, so it has fewer chunks than this.
@@ -86,6 +86,8 @@ class Segmenter(Struct):
     whole_first: bool  # whether a pretoken that is one of `wholes` skips merging
     wholes: Lexicon
     dropout: float
+    is_sampled: bool  # BEST_PATH: whether a path is drawn, with a chance that grows as the exponential of its score
+    is_random: bool  # whether either of these applies
     symbols: I64  # by code point, for merging side by side; or else empty. See `staging`.
     byte_symbols: I32
     scores: F64  # by token + 1, after minus infinity for no token
@@ -100,6 +102,7 @@ class Splitter(Struct):
     classes: Bytes  # by code point
     characters: I64  # by code point, up to U+FFFF. See `transcoding`.
     digits: int  # the most that one pretoken holds; under GPT2, zero for any number
+    cuts_contractions: bool  # O200K: whether a word ends before an apostrophe, and does not take in `'s` and the like
     anchored: bool  # whether whitespace splits in its own way at the end of the text
     any_whitespace: bool  # WORDS: whether all whitespace parts words, or only spaces
     prefix: int  # when a space is put before the text
@@ -167,7 +170,7 @@ class Window(Struct):
     seed: int
     document: int
     origin: int  # what to add to a position in `text` for the position in its document
-    seeds: I64  # dropout: by chunk, the seed of its draws
+    seeds: I64  # under a random method: by chunk, the seed of its draws
 
 
 class Rows(Struct):

@@ -140,7 +140,7 @@ def _lacks_room(work: Work, size: int) -> bool:
 
 @inline
 def _write_chunks(encoder: Encoder, work: Work, past: int, ends_text: bool) -> int:
-    only_copies = not (work.tracking or encoder.segmenter.running_score)
+    only_copies = not (work.tracking or encoder.segmenter.running_score or encoder.segmenter.is_sampled)
     while work.chunk < past:
         if _lacks_room(work, INLINE * (past - work.chunk) + OUTPUT_RESERVE):
             return NEEDS_OUTPUT

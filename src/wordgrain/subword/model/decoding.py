@@ -1,7 +1,9 @@
 """From ids back to text."""
 
+import functools
+import struct
 from array import array
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +29,8 @@ class Decoding:
     # Decodes the texts that have such a token, and those with broken UTF-8 if `repairs_utf8`.
     general: Callable[[list[int]], bytes] | None = None
     repairs_utf8: bool = False
+    # The tokens after which the next one may still change text that is whole, as a broken byte does to a run of them.
+    unsettling: Container[int] = ()
 
 
 def decoding_table(decoding: Decoding, is_gap: np.ndarray, special: Collection[int]) -> Contents:
@@ -51,12 +55,40 @@ class Decoder:
         """`decoding` gives what the table was made from. It is called only for texts that the table cannot write."""
         self._decoding, self._errors = decoding, "strict" if table["repairs_utf8"] else "replace"
         cells, size = table["cells"], len(table["skipped"])
+        self.size = size
         self._surfaces = Surfaces(
             cells=cells[:size], first_cells=cells[-size:], overflow=table["overflow"], skipped=table["skipped"]
         )
 
+    @functools.cached_property
+    def is_plain(self) -> bool:
+        """Whether a text is just its tokens' bytes, read as UTF-8."""
+        kinds = np.r_[self._surfaces.cells, self._surfaces.first_cells].view(np.uint8)[:, CELL_TEXT]
+        return self._errors == "replace" and IRREGULAR not in kinds
+
+    @functools.cached_property
+    def unsettling(self) -> Container[int]:
+        return self._decoding().unsettling
+
+    def is_special(self, token: int) -> bool:
+        return bool(self._surfaces.skipped[token])
+
+    def token_bytes(self, token: int, is_first: bool) -> bytes | None:
+        """What a token writes, or None if that depends on its neighbours."""
+        cell = self._cell_bytes[is_first][(CELL_TEXT + 1) * token : (CELL_TEXT + 1) * (token + 1)]
+        if not 0 <= token < self.size or (kind := cell[CELL_TEXT]) == NO_TOKEN:
+            raise self.unknown_id(token)
+        if kind == OVERFLOWS:
+            start, length = struct.unpack_from("qI", cell)
+            return self._surfaces.overflow[start : start + length].tobytes()
+        return None if kind == IRREGULAR else cell[:kind]
+
+    @functools.cached_property
+    def _cell_bytes(self) -> tuple[bytes, bytes]:
+        return self._surfaces.cells.tobytes(), self._surfaces.first_cells.tobytes()
+
     def unknown_id(self, token: object) -> WordgrainError:
-        last = len(self._surfaces.skipped) - 1
+        last = self.size - 1
         return WordgrainError(f"the id {token} names no token (the ids go up to {last}); is this the right vocabulary?")
 
     def _join(self, ids: U32, starts: Any, skip: bool) -> tuple[memoryview, Any]:

@@ -10,7 +10,7 @@ from wordgrain.subword.text.unicode_tables import classes_of, normalizer_table
 
 
 def make_splitter(family: Family, *, has_stand_ins: bool) -> Splitter:
-    """Dropout does without stand-ins. Its draws go by chunks, and a seed must give the same ids in every release."""
+    """A random method does without stand-ins. Its draws go by chunks, and a seed should keep giving the same ids."""
     settings = {name: value for name, value in family._asdict().items() if name in Splitter.layout}
     characters = character_table(family if has_stand_ins and family.kind < BERT else None)
     return Splitter(**settings, classes=classes_of(family), characters=characters)

@@ -43,6 +43,7 @@ O200K_PATTERN = (
     f"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTIONS}?|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTIONS}?|"
     r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _BLANKS
 )
+TEKKEN_PATTERN = O200K_PATTERN.replace(f"{_CONTRACTIONS}?", "").replace("{1,3}", "")
 # `tokenizers` reads `{1,3}+` as a repetition, not as possessive, so it needs cl100k's pattern in other words.
 CL100K_LIBRARY_PATTERN = CL100K_PATTERN.replace("{1,3}+", "{1,3}")
 # DeepSeek V3 splits by one after another. Its file has the line ends as characters, not as escapes.
@@ -64,6 +65,7 @@ _IN_BOTH_DIALECTS = {
     LLAMA3_PATTERN: Family(CL100K, digits=3),
     QWEN_PATTERN: Family(CL100K, digits=1),
     O200K_PATTERN: Family(O200K, digits=3),
+    TEKKEN_PATTERN: Family(O200K, digits=1, cuts_contractions=True),
 }
 MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE_MARK}
 PREPEND_MARK = {"type": "Prepend", "prepend": SPACE_MARK}

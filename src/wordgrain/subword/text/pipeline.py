@@ -166,6 +166,7 @@ class Family(NamedTuple):
     kind: int
     cuts_at: int = ALL_SAFE_PLACES
     digits: int = 0
+    cuts_contractions: bool = False
     anchored: bool = False
     any_whitespace: bool = False
     prefix: int = 0

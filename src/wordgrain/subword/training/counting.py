@@ -6,7 +6,7 @@ import numpy as np
 
 from wordgrain.errors import TextError, WordgrainError, shown
 from wordgrain.io.packed import Packed
-from wordgrain.subword.encode.engine import Engine, make_encoder
+from wordgrain.subword.encode.engine import Engine, Job, make_encoder
 from wordgrain.subword.encode.planning import Planner
 from wordgrain.subword.kernels.state import PART_FLAGS, PART_LENGTH, RECORD, TOKEN_SHIFT, Segmenter
 from wordgrain.subword.model.added import AddedToken
@@ -60,7 +60,7 @@ def count_pretokens(pipeline: Pipeline, added: list[AddedToken], texts: Iterable
             plan = planner.plan(batch, 0, False)
             is_token = plan.parts[:, PART_FLAGS] >> TOKEN_SHIFT != 0
             plan.parts[is_token, PART_LENGTH] = plan.parts[is_token, PART_FLAGS] = 0
-            tally.add(tally.engine.encode(plan, batch, tracking=False, seed=0, first=0, threads=1).ids)
+            tally.add(tally.engine.encode(plan, batch, Job()).ids)
         except TextError as error:
             raise TextError(done + error.index, error.reason) from None
         done += len(batch)
