@@ -47,6 +47,8 @@ def run_job(contestant, files, task, given, options, is_touched, kept):
         else:
             call = lambda texts: [one(text) for text in texts]  # noqa: E731
     first, given = given if task == "file" else (given[:1] if task == "decode" else WARM_UP, given)
+    if task == "chunks":  # A text that needs no cutting would leave most of the code unused.
+        first = [" ".join(WARM_UP * 300)]
     call(first)
     if is_touched:
         harness.touch_memory()

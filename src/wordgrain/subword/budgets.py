@@ -5,6 +5,7 @@ and each piece is then counted.
 """
 
 import bisect
+import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -12,9 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wordgrain.errors import TextError, WordgrainError, shown
-from wordgrain.jit.memory import U32
-from wordgrain.subword.boundaries import boundaries, next_start
+from wordgrain.io.packed import code_points
+from wordgrain.jit.memory import U32, Bytes
 from wordgrain.subword.encode.surrogates import pair_starts, with_pairs_joined
+from wordgrain.subword.kernels.boundaries import MARKS, best_boundary
+from wordgrain.subword.text.unicode_tables import character_classes
 
 # Cutting a text within a word changes the tokens near the cut. The count is taken to fall by fewer than this.
 _SLACK = 8
@@ -23,6 +26,7 @@ _TRIES_IN_A_TOKEN = 128
 # So many characters are encoded for each token that is wanted, at first; and so many more, for a word that is cut.
 _CHARACTERS_A_TOKEN, _LONG_WORD = 6, 256
 _WORD_END = re.compile(r"(?s).*[^\s] ")
+_WORD_START = re.compile(r"(?<=\s)\S|(?<=[。！？，、])")
 
 
 class Chunk(NamedTuple):
@@ -116,10 +120,26 @@ def truncate(budget: Budget, given: str) -> str:
     return given[: position(end)]
 
 
+@functools.cache
+def _mark_table() -> Bytes:
+    table = np.zeros(max(map(ord, "".join(MARKS.values()))) + 2, np.uint8)
+    for mark, characters in MARKS.items():
+        table[code_points(characters)] = mark
+    return table
+
+
+def _character_ends(text: str, start: int, stop: int) -> Iterator[int]:
+    """A letter with its marks, or a sequence of emoji, is one character to the reader."""
+    import regex
+
+    return (found.end() for found in regex.finditer(r"\X", text, pos=start, endpos=stop))
+
+
 class _Cutter:
     def __init__(self, budget: Budget, text: str, overlap: int) -> None:
         self._budget, self._text, self._overlap = budget, text, overlap
         self._starts = budget.token_starts(text)
+        self._boundary = functools.partial(best_boundary.raw, character_classes(), _mark_table(), code_points(text))
         # A chunk has at least half of the budget, and at least half of what an overlap leaves is new.
         half, past_overlap = (budget.size + 1) // 2 - budget.template_size, (budget.room + overlap + 1) // 2
         self._least = max(half, past_overlap if overlap else 1)
@@ -127,27 +147,33 @@ class _Cutter:
     def _best_end(self, start: int, done: int) -> tuple[int, int]:
         """The end of a chunk that reaches past `done`, and its tokens. The end is `start` if none fits."""
         budget, text, starts, room = self._budget, self._text, self._starts, self._budget.room
-        first, last = max(bisect.bisect_right(starts, start) - 1, 0), len(starts) - 1
+        first, last = (bisect.bisect_right(starts, start) or 1) - 1, len(starts) - 1
         floor, limit = max(starts[min(first + self._least - 1, last)], done + 1), starts[min(first + room, last)]
-        ends = iter([limit]) if limit == len(text) else boundaries(text, start, floor, limit)
         for _ in range(2 * _SLACK):
-            if (end := next(ends, 0)) <= done:
+            end = limit if limit == len(text) else self._boundary(floor, limit)
+            end = end or max((at for at in _character_ends(text, start, limit + 2) if at <= limit), default=0)
+            if end < floor:
                 break
             if (tokens := budget.count(text[start:end])) > room:
-                fewer = max(bisect.bisect_left(starts, end) - (tokens - room), 0)
-                ends = boundaries(text, start, floor, min(end - 1, starts[fewer]))
+                limit = min(end - 1, starts[max(bisect.bisect_left(starts, end) - (tokens - room), 0)])
             elif tokens >= self._least or end == len(text):
                 return end, tokens
+            else:
+                floor = end + 1
         end = _longest_start(budget, text, start)
         return end, budget.count(text[start:end])
 
     def _overlapping_start(self, start: int, end: int) -> int:
-        """Where the chunk after this one starts."""
-        last = bisect.bisect_left(self._starts, end)
+        """Where the chunk after this one starts: at a word if it can, or else at a character."""
+        text, last = self._text, bisect.bisect_left(self._starts, end)
         at = max(self._starts[max(last - self._overlap, 0)], start + 1)
-        while (at := next_start(self._text, at, end)) < end and self._budget.count(self._text[at:end]) > self._overlap:
+        while at < end:
+            word = _WORD_START.search(text, at, end)
+            at = word.start() if word else next(_character_ends(text, at - 1, end))
+            if self._budget.count(text[at:end]) <= self._overlap:
+                return at
             at += 1
-        return at
+        return end
 
     def chunks(self) -> Iterator[tuple[int, int, int]]:
         """The start, the end and the tokens of each."""
@@ -169,7 +195,7 @@ def chunks(budget: Budget, given: str, overlap: int) -> list[Chunk]:
         raise WordgrainError(f"the overlap is {shown(overlap)}; give a whole number from 0 to {budget.room - 1}")
     if len(text) <= _CHARACTERS_A_TOKEN * budget.room and (tokens := budget.count(text)) <= budget.room:
         return [Chunk(given, 0, len(given), tokens + budget.template_size)] if text else []
-    return [
-        Chunk(given[position(start) : position(end)], position(start), position(end), tokens + budget.template_size)
-        for start, end, tokens in _Cutter(budget, text, int(overlap)).chunks()
-    ]
+    found = _Cutter(budget, text, int(overlap)).chunks()
+    if text is not given:
+        found = ((position(start), position(end), tokens) for start, end, tokens in found)
+    return [Chunk(given[start:end], start, end, tokens + budget.template_size) for start, end, tokens in found]

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from wordgrain.io.options import InputOptions
 from wordgrain.io.packed import Packed
 from wordgrain.io.paths import PathLike
 from wordgrain.io.writing import json_bytes, write_bytes
+from wordgrain.subword import budgets
 from wordgrain.subword.batch import Batch
+from wordgrain.subword.budgets import Budget, Chunk
 from wordgrain.subword.encode.marks import may_have_marks
 from wordgrain.subword.encode.routes import ParseSpecial, Request, Routes, Strings
 from wordgrain.subword.encode.token_tables import tables_of
@@ -29,9 +31,6 @@ from wordgrain.subword.model.ids import Ids, checked_flat, checked_ids, checked_
 from wordgrain.subword.model.methods import Method, choose_method, methods_of
 from wordgrain.subword.model.stream import DecodeStream
 from wordgrain.subword.model.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from wordgrain.subword.budgets import Budget, Chunk
 
 _BARE, _WITH_TEMPLATE = OPENS | CLOSES, OPENS | CLOSES | WITH_TEMPLATE
 
@@ -341,8 +340,6 @@ class Tokenizer:
         self, text: str, budget: int, *, add_special_tokens: bool = True, parse_special: ParseSpecial = False
     ) -> str:
         """The longest start of the text that encodes to at most `budget` ids, those of the template included."""
-        from wordgrain.subword import budgets
-
         return budgets.truncate(self._budget(budget, add_special_tokens, parse_special), text)
 
     def chunks(
@@ -359,13 +356,9 @@ class Tokenizer:
         Each ends at the best boundary in the second half of its budget: of a paragraph, a sentence, a line, a word or a
         character. Without overlap they join to the text exactly.
         """
-        from wordgrain.subword import budgets
-
         return budgets.chunks(self._budget(budget, add_special_tokens, parse_special), text, overlap)
 
     def _budget(self, size: int, add_special_tokens: bool, parse_special: ParseSpecial) -> Budget:
-        from wordgrain.subword.budgets import Budget
-
         if self._method.is_random:
             raise WordgrainError(
                 f"{self.method} gives other tokens each time, so no budget would hold; use with_method"
