@@ -31,7 +31,10 @@ def run(
     morphology: Annotated[list[Path] | None, Option(help="Gold segmentations, or a CoNLL-U treebank.")] = None,
     partial_morphology: Annotated[list[Path] | None, Option(help="Gold that marks only some boundaries.")] = None,
     cognitive: Annotated[Path | None, Option(help="Reaction times: spelling, lexicality, rt, accuracy.")] = None,
-    corpus: Annotated[Path | None, Option(help="Running text.")] = None,
+    corpus: Annotated[list[Path] | None, Option(help="Running text. Each gets results of its own.")] = None,
+    by: Annotated[str | None, Option(help="Give results for each value of this field, such as lang.")] = None,
+    parallel: Annotated[list[Path] | None, Option(help="For parity: records with id, lang and text.")] = None,
+    reference: Annotated[str, Option(help="The language that parity compares with.")] = "en",
     format: Annotated[Literal["table", "csv", "json", "markdown", "latex"], Option()] = "table",
     details: Annotated[bool, Option("--details", help="Show all tables in the terminal.")] = False,
     report: Annotated[Path | None, Option(help="Also write an HTML page with plots.")] = None,
@@ -60,8 +63,10 @@ def run(
         check_extra()
         output_format(report, None, ["html"])
         check_writable(report)
-    if (field or input_format) and not (corpus or fit):
+    if (field or input_format) and not (corpus or fit or parallel):
         note_unused("--field" if field else "--input-format", "without --corpus or --fit")
+    if reference != "en" and not parallel:
+        note_unused("--reference", "without --parallel")
     if dropout != _DROPOUT and method and "dropout" not in method:
         note_unused("--dropout", "without the method dropout")
     if sampling_alpha != _SAMPLING_ALPHA and method and "sampling" not in method:
@@ -71,6 +76,9 @@ def run(
         partial_morphology=partial_morphology or (),
         cognitive=cognitive,
         corpus=corpus,
+        by=by,
+        parallel=parallel or (),
+        reference=reference,
         alpha=alpha,
         resamples=resamples if intervals else 0,
         seed=seed,

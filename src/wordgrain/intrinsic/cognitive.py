@@ -4,10 +4,10 @@ import numpy as np
 
 from wordgrain.intrinsic.resampling import Estimate, Estimates, Resampler, ratio
 from wordgrain.intrinsic.resources import Stimuli
+from wordgrain.intrinsic.segmenters import Segmenter
 from wordgrain.intrinsic.subject import Subject
 from wordgrain.io.packed import bounds_of
 from wordgrain.jit.memory import F64
-from wordgrain.subword.tokenizer import Tokenizer
 
 
 def _correlation(resampler: Resampler, first: F64, second: F64) -> F64:
@@ -34,7 +34,7 @@ class Plausibility:
         names = [f"{name}_{measure}" for name in self._groups for measure in ("rt", "accuracy")]
         return [("cognitive", name) for name in [*names, "mean"]]
 
-    def score(self, subject: Subject, tokenizer: Tokenizer) -> Estimates:
+    def score(self, subject: Subject, tokenizer: Segmenter) -> Estimates:
         estimates = {}
         for name, stimuli in self._groups.items():
             tokens = np.diff(subject.encode(tokenizer, stimuli.spellings).starts)

@@ -9,10 +9,10 @@ import numpy as np
 
 from wordgrain.intrinsic.morphology import numbered
 from wordgrain.intrinsic.resampling import Estimate, Estimates, Resampler, ratio
+from wordgrain.intrinsic.segmenters import NO_VOCABULARY, Segmenter
 from wordgrain.intrinsic.subject import Subject
 from wordgrain.jit.memory import F64
 from wordgrain.subword.batch import Batch
-from wordgrain.subword.tokenizer import Tokenizer
 
 METRICS = ("renyi_efficiency", "tokens_per_word", "token_count", "decoding_diff", "bytes_per_token", "vocabulary_use")
 _EMPTY = "the corpus gives no tokens"
@@ -55,7 +55,7 @@ class Corpus:
     def metrics(self) -> list[tuple[str, str]]:
         return [(metric, self._name) for metric in METRICS]
 
-    def _differs(self, subject: Subject, tokenizer: Tokenizer) -> np.ndarray:
+    def _differs(self, subject: Subject, tokenizer: Segmenter) -> np.ndarray:
         """Whether each occurrence of a chunk is cut otherwise than by default. A random method draws anew for each."""
         if tokenizer.inference.is_random or subject.tokenizer.inference.is_random:
             chunks = list(map(self._chunks.__getitem__, self._chunk_numbers.tolist()))
@@ -81,10 +81,10 @@ class Corpus:
                 )
         return np.concatenate(entropies) / math.log(used)
 
-    def score(self, subject: Subject, tokenizer: Tokenizer) -> Estimates:
+    def score(self, subject: Subject, tokenizer: Segmenter) -> Estimates:
         batch, sums = subject.encode(tokenizer, self._lines), self._resampler.sums
         tokens, counts = sums(np.diff(batch.starts)), np.bincount(batch.ids)
-        used, size = int((counts > 0).sum()), len(subject.vocabulary.ids)
+        used, size = int((counts > 0).sum()), 0 if subject.vocabulary is None else len(subject.vocabulary.ids)
         chunks = sums(np.ones(len(self._chunk_lines)), self._chunk_lines)
         estimates = [
             Estimate(self._renyi(batch, counts), used, "the corpus gives fewer than two distinct tokens"),
@@ -92,6 +92,7 @@ class Corpus:
             Estimate(tokens, len(self._lines)),
             Estimate(ratio(sums(self._differs(subject, tokenizer), self._chunk_lines), chunks), int(chunks[0]), _EMPTY),
             Estimate(ratio(self._bytes, tokens), int(tokens[0]), _EMPTY),
-            Estimate(np.array([used / size]), size),  # It grows with the corpus, so resampling says nothing about it.
+            # This one grows with the corpus, so resampling says nothing about it.
+            Estimate(np.array([used / size if size else np.nan]), size, NO_VOCABULARY),
         ]
         return dict(zip(self.metrics(), estimates, strict=True))

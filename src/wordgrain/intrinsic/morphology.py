@@ -5,17 +5,17 @@ import weakref
 
 import numpy as np
 
-from wordgrain.intrinsic.resampling import Estimate, Estimates, Resampler, mean_of, ratio
+from wordgrain.intrinsic.resampling import Estimate, Estimates, Resampler, ratio, undefined
 from wordgrain.intrinsic.resources import Gold
+from wordgrain.intrinsic.segmenters import NO_VOCABULARY, Segmenter
 from wordgrain.intrinsic.subject import Subject
 from wordgrain.io.packed import bounds_of
 from wordgrain.jit.memory import I64
 from wordgrain.subword.batch import Batch
-from wordgrain.subword.tokenizer import Tokenizer
+from wordgrain.subword.model.vocabulary import Vocabulary
 
 MEANS = ("f1_all", "precision", "recall", "f1_paper", "paper_share")
 _NO_BOUNDARIES = "neither the gold nor the tokens have a boundary"
-_NONE_SHARED = "no resource has this metric for all the vocabularies and methods"
 _ALL_FILTERED = "the paper's filter keeps no word: it needs each morph, as written, to be a token"
 
 
@@ -66,15 +66,15 @@ class Alignment:
         self._resampler = Resampler(numbered(gold.words)[0], resamples, seed, gold.name)
         self._filters: weakref.WeakKeyDictionary[Subject, tuple[np.ndarray, _Boundaries]] = weakref.WeakKeyDictionary()
 
-    def _paper_filter(self, subject: Subject) -> tuple[np.ndarray, _Boundaries]:
+    def _paper_filter(self, subject: Subject, vocabulary: Vocabulary) -> tuple[np.ndarray, _Boundaries]:
         """The words that are no token but whose morphs all are, and their boundaries with the markers counted."""
         if subject not in self._filters:
 
             def are_tokens(marker: str, texts: list[str]) -> np.ndarray:
-                ids = subject.vocabulary.ids
+                ids = vocabulary.ids
                 return np.array([marker + text in ids for text in texts], bool)
 
-            first, later = subject.marker, subject.vocabulary.continuation
+            first, later = subject.marker, vocabulary.continuation
             is_first = np.arange(len(self._lengths)) == self._morphs.starts[self._morphs.rows]
             known = (are_tokens(marker, self._distinct_morphs)[self._morph_numbers] for marker in (first, later))
             lacking = np.bincount(self._morphs.rows, ~np.where(is_first, *known), len(self.gold.words))
@@ -99,7 +99,7 @@ class Alignment:
         are_right = (ends <= starts) & self._true.have(rows, starts.astype(np.int64) - len(subject.lead))
         return self._counts(self._adds_up, rows, are_right)
 
-    def score(self, subject: Subject, tokenizer: Tokenizer) -> Estimates:
+    def score(self, subject: Subject, tokenizer: Segmenter) -> Estimates:
         batch = subject.encode(tokenizer, self.gold.words, offsets=True)
         tokens, name, count = _Pieces(batch.starts), self.gold.name, int(self._adds_up.sum())
         right, made, wanted = self._true_counts(subject, batch, tokens)
@@ -116,7 +116,9 @@ class Alignment:
             ("precision", name): Estimate(ratio(right, made), count, "the tokens have no boundary"),
             ("recall", name): recall,
         }
-        kept, marked = self._paper_filter(subject)
+        if subject.vocabulary is None:
+            return estimates | {(metric, name): undefined(NO_VOCABULARY) for metric in ("f1_paper", "paper_share")}
+        kept, marked = self._paper_filter(subject, subject.vocabulary)
         are_right = marked.have(tokens.boundary_rows, tokens.boundaries(subject.piece_lengths[batch.ids]))
         right, made, wanted = self._counts(kept, tokens.boundary_rows, are_right)
         estimates["f1_paper", name] = Estimate(ratio(2 * right, made + wanted), int(kept.sum()), _ALL_FILTERED)
@@ -127,16 +129,3 @@ class Alignment:
         return [
             (metric, self.gold.name) for metric in (("recall", "pieces_per_word") if self.gold.is_partial else MEANS)
         ]
-
-
-def add_means(systems: list[Estimates], names: list[str]) -> None:
-    """Add each metric's mean over the resources that all systems have it on, so that their means can be compared.
-
-    Each resource counts the same, whatever its size. A system that has the metric nowhere takes none from the others.
-    """
-    for metric in MEANS if names else ():
-        defined = [{name for name in names if own[metric, name].is_defined} for own in systems]
-        shared = set(names).intersection(*filter(None, defined))
-        for own, has in zip(systems, defined, strict=True):
-            reason = _NONE_SHARED if has else own[metric, names[0]].reason
-            own[metric, "mean"] = mean_of([own[metric, name] for name in names if name in shared], reason)

@@ -6,14 +6,20 @@ import numpy as np
 
 from wordgrain.errors import import_extra
 from wordgrain.intrinsic.results import Results
+from wordgrain.intrinsic.segmenters import FUNCTION
 from wordgrain.intrinsic.summary import HEADINGS
 from wordgrain.subword.model.methods import METHODS
 
-_MARKERS = dict(zip(METHODS, "><^oXsDP", strict=True))
+_MARKERS = dict(zip([*METHODS, FUNCTION], "><^oXsDP*", strict=True))
 
 
 def _new_axes(width: float, height: float) -> Any:
     return import_extra("matplotlib.figure", "report").Figure(figsize=(width, height), layout="constrained").subplots()
+
+
+def _add_legend(axes: Any, handles: list[Any], labels: list[str]) -> None:
+    for text in axes.figure.legend(handles, labels, loc="outside right center", frameon=False, fontsize=9).get_texts():
+        text.set_parse_math(False)
 
 
 def pareto_front(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -42,15 +48,30 @@ def alignment_figure(results: Results) -> Any | None:
     for (name, method), point in points.items():
         edge = "black" if results.defaults[name] == method else "none"
         axes.scatter(*point, s=60, color=colours[name], marker=_MARKERS[method], edgecolors=edge, zorder=2)
-    methods = [method for method in METHODS if any(method == own for _, own in points)]
+    methods = [method for method in _MARKERS if any(method == own for _, own in points)]
     handles += [axes.plot([], [], color=colour, linewidth=6)[0] for colour in colours.values()]
     handles += [axes.scatter([], [], color="0.45", marker=_MARKERS[method]) for method in methods]
     handles.append(axes.scatter([], [], color="white", edgecolors="black"))
     labels = ["Pareto front", *(f" {name}" for name in colours), *methods, "the vocabulary's own"]
-    for text in axes.figure.legend(handles, labels, loc="outside right center", frameon=False, fontsize=9).get_texts():
-        text.set_parse_math(False)
+    _add_legend(axes, handles, labels)
     axes.set(xlabel="Tokens per word (fewer is better)", ylabel="Morphological F1, all words")
     axes.grid(alpha=0.25)
+    return axes.figure
+
+
+def parity_figure(results: Results) -> Any | None:
+    """A bar for each language and vocabulary, the cheapest language first. None if there was no parallel text."""
+    languages, systems = results.resources("parity"), results.leading_systems
+    if not languages:
+        return None
+    values = np.array([[results.value(*system, "parity", one) for one in languages] for system in systems], np.float64)
+    order, width = np.argsort(np.nansum(values, axis=0)), 0.8 / len(systems)
+    axes, places = _new_axes(4 + 0.35 * min(len(languages), 60), 4), np.arange(len(languages))
+    bars = [axes.bar(places + (at + 0.5) * width - 0.4, own[order], width) for at, own in enumerate(values)]
+    axes.axhline(1, color="0.3", linestyle="--", linewidth=1)
+    axes.set_xticks(places, [languages[at] for at in order], rotation=90, parse_math=False)
+    axes.set(ylabel="Tokens over the reference language's")
+    _add_legend(axes, bars, [f" {name}" for name, _ in systems])
     return axes.figure
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wordgrain.errors import import_extra
-from wordgrain.intrinsic.plots import alignment_figure, correlation_figure
+from wordgrain.intrinsic.plots import alignment_figure, correlation_figure, parity_figure
 from wordgrain.intrinsic.results import Results
 from wordgrain.intrinsic.summary import LEGEND, provenance_lines, reasons, summaries
 
@@ -32,6 +32,7 @@ def to_html(results: Results) -> str:
         summaries=list(summaries(results, details=True)),
         legend=LEGEND,
         alignment=_image(alignment_figure(results)),
+        parity=_image(parity_figure(results)),
         correlations=_image(correlation_figure(results)),
         examples=results.examples,
         reasons=reasons(results),

@@ -11,6 +11,7 @@ import numpy as np
 from wordgrain.jit.memory import F64, I64
 
 GROUPS = 500
+_NONE_SHARED = "no resource has this metric for all the vocabularies and methods"
 
 
 class Resampler:
@@ -62,11 +63,23 @@ def ratio(above: F64, below: F64) -> F64:
     return np.divide(above, below, out=np.full(len(above), np.nan), where=below != 0)
 
 
-def mean_of(estimates: list[Estimate], reason: str) -> Estimate:
-    """The mean of those estimates that are defined."""
-    defined = [estimate.samples for estimate in estimates if estimate.is_defined]
-    return Estimate(np.mean(defined, axis=0) if defined else np.full(1, np.nan), len(defined), reason)
+def undefined(reason: str) -> Estimate:
+    return Estimate(np.full(1, np.nan), 0, reason)
 
 
 # By metric and resource.
 Estimates = dict[tuple[str, str], Estimate]
+
+
+def add_means(systems: list[Estimates], metric: str, names: list[str]) -> None:
+    """Add a metric's mean over the resources that all systems have it on, so that their means can be compared.
+
+    Each resource counts the same, whatever its size. A system that has the metric nowhere takes none from the others.
+    """
+    defined = [{name for name in names if own[metric, name].is_defined} for own in systems]
+    shared = set(names).intersection(*filter(None, defined))
+    for own, has in zip(systems, defined, strict=True):
+        if samples := [own[metric, name].samples for name in names if name in shared & has]:
+            own[metric, "mean"] = Estimate(np.mean(samples, axis=0), len(samples))
+        else:
+            own[metric, "mean"] = undefined(_NONE_SHARED if has else own[metric, names[0]].reason)

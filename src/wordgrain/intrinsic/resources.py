@@ -17,8 +17,8 @@ from wordgrain.io.downloads import download
 from wordgrain.io.extensions import format_by_extension
 from wordgrain.io.headers import FORM, SEGMENTS
 from wordgrain.io.options import InputOptions
-from wordgrain.io.paths import place, uncompressed
-from wordgrain.io.readers import read_texts
+from wordgrain.io.paths import expand, place, uncompressed
+from wordgrain.io.readers import read_records, read_texts
 from wordgrain.io.tables import named_cells, open_table
 from wordgrain.io.unicode import composed
 from wordgrain.jit.memory import F64
@@ -182,8 +182,46 @@ def read_stimuli(path: Path, options: InputOptions) -> dict[str, Stimuli]:
     }
 
 
-def read_lines(path: Path, options: InputOptions) -> Iterator[list[str]]:
-    """Each document's lines, every one with its newline. In plain text, each line is a document."""
-    is_plain = options.format_of(path) == "text"
-    for text in read_texts([path], options):
-        yield [f"{line}\n" for line in (text.removesuffix("\n") if is_plain else text).split("\n")]
+def _lines(text: str) -> list[str]:
+    return [f"{line}\n" for line in text.split("\n")]
+
+
+def _labelled(paths: list[Path], names: list[str], options: InputOptions) -> Iterator[tuple[str, str, list[str]]]:
+    """Each record's place, its text, and its values of these fields."""
+    for records in (records for path in paths for records in read_records(path, options)):
+        for line, text, fields in zip(records.lines, records.texts, records.fields(), strict=True):
+            where = place(records.path, line)
+            for name in names:
+                if fields.get(name) in (None, "") or isinstance(fields[name], list | dict):
+                    raise WordgrainError(f"{where}: the record needs a name or a number in the field {name}")
+            yield where, text, [str(fields[name]).strip() for name in names]
+
+
+def read_corpora(corpora: list[Path], by: str | None, options: InputOptions) -> dict[str, list[list[str]]]:
+    """For each corpus, or each value of the field `by`: its documents, as lines with their newlines.
+
+    In plain text, each line is a document.
+    """
+    found = defaultdict[str, list[list[str]]](list)
+    if by is not None:
+        for _, text, (value,) in _labelled(expand(corpora), [by], options):
+            found[value].append(_lines(text))
+        return dict(sorted(found.items()))
+    for name, corpus in zip(short_names(corpora), corpora, strict=True):
+        for path in expand([corpus]):
+            ending = "\n" if options.format_of(path) == "text" else ""
+            found[name] += (_lines(text.removesuffix(ending)) for text in read_texts([path], options))
+    return found
+
+
+def read_parallel(paths: list[Path], options: InputOptions) -> dict[str, dict[str, str]]:
+    """Each language's sentences by their ids. An empty one counts as untranslated."""
+    found = defaultdict[str, dict[str, str]](dict)
+    for where, text, (language, key) in _labelled(paths, ["lang", "id"], options):
+        if key in found[language]:
+            raise WordgrainError(
+                f"{where}: {shown(language)} has the id {shown(key)} twice; give each sentence its own"
+            )
+        if text.strip():
+            found[language][key] = text
+    return dict(sorted(found.items()))

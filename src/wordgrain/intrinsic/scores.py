@@ -63,6 +63,17 @@ class Scores:
         """The pairs of vocabulary and method."""
         return list(dict.fromkeys(row[:2] for row in self.rows))
 
+    @property
+    def leading_systems(self) -> list[tuple[str, str]]:
+        """One for each vocabulary: under its own method if that was scored, or else under the first."""
+        systems = self.systems
+        first = dict(reversed(systems))
+        return [(name, own if (name, own) in systems else first[name]) for name, own in self.defaults.items()]
+
+    def resources(self, metric: str) -> list[str]:
+        """The gold files, corpora or languages that a metric was measured on."""
+        return list(dict.fromkeys(row.resource for row in self.rows if row.metric == metric and row.resource != "mean"))
+
     def row(self, vocabulary: str, method: str, metric: str, resource: str | None = None) -> Row | None:
         """Look up one row. With no resource, it is the metric's mean or its only resource."""
         return self._index.get((vocabulary, method, metric, resource))

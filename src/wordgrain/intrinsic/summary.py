@@ -21,6 +21,7 @@ HEADINGS = {
     "decoding_diff": ("Decoding diff", 0),
     "bytes_per_token": ("Bytes per token", 1),
     "vocabulary_use": ("Vocabulary used", 0),
+    "parity": ("Parity", -1),
 }
 _HEADLINE = ("f1_all", "f1_paper", "paper_share", "cognitive", "renyi_efficiency", "tokens_per_word", "decoding_diff")
 
@@ -37,6 +38,15 @@ def _text(row: Row, with_interval: bool) -> str:
     return text + "†" * (row.p_value is not None and row.p_value < 0.05)
 
 
+def _cells(rows: list[Row], sign: int, *, with_intervals: bool) -> list[Cell]:
+    """The best of the values is marked."""
+    best = max((sign * row.value for row in rows if row.value is not None), default=None)
+    return [
+        Cell(_text(row, with_intervals), bool(sign) and row.value is not None and sign * row.value == best)
+        for row in rows
+    ]
+
+
 def _summary(results: Scores, title: str, columns: dict[str, tuple[str, str | None]], intervals: str = "") -> Sheet:
     """One table of the given metrics. `intervals` names the metric whose cells also show their intervals."""
     systems = results.systems
@@ -44,11 +54,18 @@ def _summary(results: Scores, title: str, columns: dict[str, tuple[str, str | No
     for metric, resource in columns.values():
         rows = [row for system in systems if (row := results.row(*system, metric, resource))]
         sign = 0 if metric == "cognitive" and resource else HEADINGS[metric][1]
-        best = max((sign * row.value for row in rows if row.value is not None), default=None)
-        for cells, row in zip(table, rows, strict=True):
-            is_best = bool(sign) and row.value is not None and sign * row.value == best
-            cells.append(Cell(_text(row, metric == intervals), is_best))
+        for cells, cell in zip(table, _cells(rows, sign, with_intervals=metric == intervals), strict=True):
+            cells.append(cell)
     return Sheet(title, ["Vocabulary", "Method", *columns], table)
+
+
+def _each_resource(results: Scores, metric: str, kind: str) -> Sheet:
+    """A row for each corpus or language, since there may be dozens, and a column for each vocabulary."""
+    systems, table = results.leading_systems, []
+    for resource in results.resources(metric):
+        rows = [row for system in systems if (row := results.row(*system, metric, resource))]
+        table.append([Cell(resource), *_cells(rows, HEADINGS[metric][1], with_intervals=False)])
+    return Sheet(f"{HEADINGS[metric][0]}, by {kind.lower()}", [kind, *map(", ".join, systems)], table, 1)
 
 
 def summaries(results: Scores, *, details: bool) -> Iterator[Sheet]:
@@ -58,14 +75,17 @@ def summaries(results: Scores, *, details: bool) -> Iterator[Sheet]:
         return {HEADINGS[metric][0]: (metric, None) for metric in metrics if any(metric == own for own, _ in keys)}
 
     def by_resource(metric: str) -> dict[str, tuple[str, str | None]]:
-        return {resource: (metric, resource) for own, resource in keys if own == metric and resource != "mean"}
+        return {resource: (metric, resource) for resource in results.resources(metric)}
 
     partial = {
         f"{name}: {HEADINGS[metric][0].lower()}": (metric, name)
         for name in by_resource("pieces_per_word")
         for metric in ("recall", "pieces_per_word")
     }
-    tables = [("Summary", overall(*_HEADLINE), "f1_all"), ("Gold with only some boundaries", partial, "recall")]
+    tables = [
+        ("Summary", overall(*_HEADLINE, "parity"), "f1_all"),
+        ("Gold with only some boundaries", partial, "recall"),
+    ]
     if details:
         tables += [
             ("Precision and recall", overall("precision", "recall") if by_resource("f1_all") else {}, ""),
@@ -75,6 +95,11 @@ def summaries(results: Scores, *, details: bool) -> Iterator[Sheet]:
             ("Corpus", overall("token_count", "bytes_per_token", "vocabulary_use"), ""),
         ]
     yield from (_summary(results, *table) for table in tables if table[1])  # type: ignore[arg-type]
+    for metric in ("tokens_per_word", "bytes_per_token", "renyi_efficiency")[: None if details else 1]:
+        if len(results.resources(metric)) > 1:
+            yield _each_resource(results, metric, "Corpus")
+    if results.resources("parity"):
+        yield _each_resource(results, "parity", "Language")
     correlations = results.correlations()
     if details and len(correlations) > 1 and len(results.systems) > 2:
         rows = [
