@@ -1,36 +1,26 @@
-"""Train all five algorithms on one corpus, with the tokenizer paper's pipeline and sizes, and benchmark them.
+"""Train vocabularies with each algorithm, on English and on many languages, and print how they do."""
 
-Then: `grain` against Unigram in Czech and Russian, and the speed of training beside other trainers. Training uses
-all cores, as the other trainers do.
-"""
-
-import io
+import math
 import tempfile
 import time
 from pathlib import Path
 
 import harness
 import numpy as np
-from lemmatizing import read_split
+import training_corpora as corpora
+from matplotlib.figure import Figure
 
 from wordgrain import Tokenizer
 from wordgrain.intrinsic import Benchmark
-from wordgrain.intrinsic.plots import alignment_figure
 from wordgrain.io.packed import pack
-from wordgrain.subword.training import sage, unigram
-from wordgrain.subword.training.counting import count_pretokens
+from wordgrain.subword.text.alphabet import Alphabet, unspell
+from wordgrain.subword.text.pipeline import Steps
+from wordgrain.subword.training import grain, sage
 from wordgrain.subword.training.embedding import embed
 from wordgrain.subword.training.trainers import ALGORITHMS
 
-SIZES = [32768, 40960, 49152]
-# No setting of `grain` was chosen on these.
-HELD_OUT = ["ladec", "morpholex", "unblend"]
+ENGLISH_SIZE, MIXED_SIZE = 32768, 65536
 SAGE_SAMPLE_BYTES = 20_000_000
-
-
-def timed(function, *args, **keywords):
-    started = time.perf_counter()
-    return function(*args, **keywords), time.perf_counter() - started
 
 
 def sample_lines(texts):
@@ -38,110 +28,115 @@ def sample_lines(texts):
     return lines * SAGE_SAMPLE_BYTES // sum(len(text.encode()) for text in texts)
 
 
-def comparison(options, texts):
-    benchmark = Benchmark(**harness.english_data(options.data), resamples=0)
-    metrics = ["f1_all", "f1_paper", "cognitive", "renyi_efficiency", "tokens_per_word"]
-    harness.print_header(
-        "Each under its own method", "Algorithm", "Size", *metrics, "f1_all, held out", "Seconds, all sizes"
+def trained(options, texts, size):
+    """Each contestant's name, its tokenizer, and the seconds that it took on one core. BPE comes first."""
+    for algorithm in dict.fromkeys(["bpe", *options.algorithms]):
+        Tokenizer.train(texts[:1], algorithm, 520)  # Compiling is not training.
+        variants = {f"grain, {dial:g}": {"dial": dial} for dial in options.dials} if algorithm == "grain" else None
+        usual = {"sample_lines": sample_lines(texts)} if algorithm == "sage" else {}
+        for name, settings in (variants or {algorithm: usual}).items():
+            started = time.perf_counter()
+            tokenizer = Tokenizer.train(texts, algorithm, size, **settings)
+            yield name, tokenizer, time.perf_counter() - started
+
+
+def measured(benchmark, tokenizer, metric="f1_all"):
+    return benchmark.run({"it": tokenizer}, methods=tokenizer.method).value("it", tokenizer.method, metric)
+
+
+def english(options):
+    """Return each contestant's tokens over BPE's, and its F1."""
+    folder, test = options.data / "subword" / "morphology" / "en", harness.read_corpus(options.data, "test")
+    benchmark = Benchmark(morphology=[folder / f"{name}.tsv.xz" for name in corpora.HELD_OUT_ENGLISH], resamples=0)
+    harness.print_header(f"English, {ENGLISH_SIZE:,} tokens", "Trainer", "Tokens over BPE's", "f1_all", "Seconds")
+    lengths, points = {}, {}
+    for name, tokenizer, seconds in trained(options, harness.read_corpus(options.data, "train"), ENGLISH_SIZE):
+        lengths[name] = sum(tokenizer.count_batch(test))
+        points[name] = lengths[name] / lengths["bpe"], measured(benchmark, tokenizer)
+        harness.print_row(name, *(f"{value:.3f}" for value in points[name]), f"{seconds:.0f}")
+    return points
+
+
+def mixed(options):
+    """As `english`."""
+    texts, test = corpora.mixed(options.data)
+    languages = corpora.REPORTED_LANGUAGES
+    benchmarks = [Benchmark(morphology=corpora.gold_files(options.data, one), resamples=0) for one in languages]
+    columns = "Tokens over BPE's", "In the worst language", "Lone spaces", "f1_all", "Below `unigram` in", "Seconds"
+    harness.print_header(f"Many languages, {MIXED_SIZE:,} tokens", "Trainer", *columns)
+    lengths, scores, points, rows = {}, {}, {}, {}
+    for name, tokenizer, seconds in trained(options, texts, MIXED_SIZE):
+        ids = [tokenizer.encode_batch(own).ids for own in test.values()]
+        lengths[name] = np.array(list(map(len, ids)))
+        scores[name] = np.array([measured(benchmark, tokenizer) for benchmark in benchmarks])
+        points[name], each = (
+            (lengths[name].sum() / lengths["bpe"].sum(), scores[name].mean()),
+            lengths[name] / lengths["bpe"],
+        )
+        lone = (np.concatenate(ids) == tokenizer.token_to_id("Ġ")).mean()
+        rows[name] = f"{each.max():.2f} ({list(test)[each.argmax()]})", f"{lone:.1%}", f"{seconds:.0f}"
+    for name, (worst, lone, seconds) in rows.items():
+        below = np.array(languages)[scores[name] < scores.get("unigram", 0)]
+        listed = " ".join(below) if len(below) <= 4 else f"{len(below)} languages"
+        harness.print_row(name, f"{points[name][0]:.3f}", worst, lone, f"{points[name][1]:.3f}", listed, seconds)
+    return points
+
+
+def one_sage_step(tokenizer, lines, size):
+    """Prune any byte-level vocabulary once, as our SaGe does."""
+    spelled = unspell(tokenizer.vocabulary.pieces, Alphabet.BYTES)[0].as_bytes()
+    tokens = list(dict.fromkeys([*(bytes([byte]) for byte in range(256)), *filter(None, spelled)]))
+    sample = sage.tokenized(lines, pack(tokens), np.ones(len(tokens), bool))
+    vectors = embed(sample.tokens, sample.line_ends, len(tokens), np.random.default_rng(0), lambda _: None)
+    losses = sage.ablation_losses(sample, vectors)
+    losses[np.bincount(sample.tokens, minlength=len(tokens)) == 0], losses[:256] = -math.inf, math.inf
+    return [tokens[at] for at in np.sort(np.argsort(losses, kind="stable")[-size:])]
+
+
+def sage_steps(options):
+    """Whether our pruning or our starting vocabulary keeps our SaGe below the paper's."""
+    texts = harness.read_corpus(options.data, "train")
+    sampler = sage.LineSampler(sample_lines(texts), 0, Steps())
+    list(sampler.passing(texts))
+    lines, benchmark = (
+        sampler.shuffled(),
+        Benchmark(morphology=harness.english_data(options.data)["morphology"], resamples=0),
     )
-    middle = {}
-    for algorithm in options.algorithms:
-        Tokenizer.train(texts[:20], algorithm, 1000)  # Compiling is not training.
-        trained, seconds = timed(
-            Tokenizer.train, texts, algorithm, SIZES, prefix_space=True, sample_lines=sample_lines(texts)
-        )
-        middle[algorithm] = trained[1]
-        for tokenizer in trained:
-            results = benchmark.run({algorithm: tokenizer}, methods=tokenizer.method)
-            values = [results.value(algorithm, tokenizer.method, metric) for metric in metrics]
-            values.append(np.mean([results.value(algorithm, tokenizer.method, "f1_all", name) for name in HELD_OUT]))
-            cost = f"{seconds:.0f}" if tokenizer is trained[0] else ""
-            harness.print_row(algorithm, tokenizer.vocab_size, *(f"{value:.3f}" for value in values), cost)
-    if options.plot:
-        alignment_figure(benchmark.run(middle)).savefig(options.plot, dpi=100)
-
-
-def other_languages(options, _):
-    harness.print_header("8,000 tokens on a treebank's text", "Language", "Algorithm", "f1_all", "tokens_per_word")
-    for language, gold in {"cs": "sigmorphon2022", "ru": "tikhonov"}.items():
-        train, test = (
-            [" ".join(word[0] for word in sentence) for sentence in read_split(options.data, language, split)]
-            for split in ("train", "test")
-        )
+    starts = harness.paper_vocabularies(options.data, 49152)
+    starts = {f"The paper's {name}": Tokenizer.load(starts[name]) for name in ("sage", "unigram")}
+    starts["Our unigram"] = Tokenizer.train(texts, "unigram", 49152, pattern="gpt2", prefix_space=True)
+    harness.print_header("`f1_paper` under longest prefix", "Start", "At 49,152", "After our step to 40,960")
+    for name, start in starts.items():
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "test.txt").write_text("\n".join(test), encoding="utf-8")
-            morphology = options.data / "subword" / "morphology" / language / f"{gold}.tsv.xz"
-            benchmark = Benchmark(morphology=morphology, corpus=Path(folder, "test.txt"), resamples=0)
-        for algorithm in ("unigram", "grain"):
-            results = benchmark.run(
-                {algorithm: Tokenizer.train(train, algorithm, 8000, prefix_space=True)}, methods="likelihood"
-            )
-            values = (results.value(algorithm, "likelihood", metric) for metric in ("f1_all", "tokens_per_word"))
-            harness.print_row(language, algorithm, *(f"{value:.3f}" for value in values))
+            path = Path(folder, "pruned.vocab")
+            path.write_text("".join(f"{token.hex()}\n" for token in one_sage_step(start, lines, 40960)))
+            pair = start.with_method("longest_prefix"), Tokenizer.load(path)
+        harness.print_row(name, *(f"{measured(benchmark, one, 'f1_paper'):.3f}" for one in pair))
 
 
-def with_tokenizers(texts, algorithm):
-    import tokenizers
-    from tokenizers import models, pre_tokenizers, trainers
-
-    model, trainer = {
-        "bpe": (models.BPE, trainers.BpeTrainer),
-        "wordpiece": (models.WordPiece, trainers.WordPieceTrainer),
-        "unigram": (models.Unigram, trainers.UnigramTrainer),
-    }[algorithm]
-    tokenizer = tokenizers.Tokenizer(model())
-    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
-    alphabet = pre_tokenizers.ByteLevel.alphabet()
-    tokenizer.train_from_iterator(texts, trainer(vocab_size=SIZES[1], initial_alphabet=alphabet, show_progress=False))
-    return tokenizer
-
-
-def with_sentencepiece(texts):
-    import sentencepiece
-
-    lines = (line for text in texts for line in text.split("\n"))
-    settings = {"vocab_size": SIZES[1], "byte_fallback": True, "max_sentence_length": 1 << 14, "minloglevel": 2}
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=lines, model_writer=io.BytesIO(), num_threads=2, **settings
-    )
-
-
-def speed(options, texts):
-    harness.print_header(
-        "Seconds to train 40,960 tokens, one run each", "Algorithm", "wordgrain", "Peer", "Its seconds", "Ratio"
-    )
-    for algorithm in ("bpe", "wordpiece", "unigram"):
-        ours, seconds = timed(Tokenizer.train, texts, algorithm, SIZES[1], prefix_space=True)
-        theirs, peer_seconds = timed(with_tokenizers, texts, algorithm)
-        harness.print_row(
-            algorithm, f"{seconds:.1f}", "tokenizers", f"{peer_seconds:.1f}", f"{peer_seconds / seconds:.1f}"
-        )
-    peer_seconds = timed(with_sentencepiece, texts)[1]
-    harness.print_row(
-        "unigram", f"{seconds:.1f}", "sentencepiece", f"{peer_seconds:.1f}", f"{peer_seconds / seconds:.1f}"
-    )
-    test = harness.read_corpus(options.data, "test")
-    share = len(ours.encode_batch(test).ids) / sum(map(len, theirs.encode_batch_fast(test)))
-    print(f"\nOn the test corpus our Unigram gives {share:.1%} as many tokens as that of `tokenizers`.")
-
-    sampler = sage.LineSampler(sample_lines(texts) // 4, 0)
-    counts = count_pretokens(ours.vocabulary.pipeline, [], sampler.passing(texts))
-    tokens, lines = pack(unigram.train(counts, [131072], lambda _: None)[0].tokens), sampler.shuffled()
-    is_working = np.ones(len(tokens.bounds) - 1, bool)
-    sample = sage.tokenized(lines, tokens, is_working)
-    vectors = embed(sample.tokens, sample.line_ends, len(is_working), np.random.default_rng(0), lambda _: None)
-    seconds = timed(lambda: sage.ablation_losses(sage.tokenized(lines, tokens, is_working), vectors))[1]
-    print(f"One round of SaGe's ablation takes {seconds / len(lines.text) * 1e6:.3f} s for each MB of the sample.")
+def plot(curves, path):
+    figure = Figure(figsize=(4.6 * len(curves), 3.8), layout="constrained")
+    for axes, (title, points) in zip(figure.subplots(1, len(curves), squeeze=False)[0], curves.items(), strict=True):
+        axes.plot(*zip(*(point for name, point in points.items() if name.startswith("grain")), strict=True), color="C0")
+        for name, point in points.items():
+            axes.scatter(*point, color="C0" if name.startswith("grain") else "C1", zorder=2)
+            axes.annotate(name, point, xytext=(5, -10), textcoords="offset points", fontsize=9)
+        axes.set(title=title, xlabel="Tokens over BPE's (fewer is better)", ylabel="Morphological F1, held out")
+        axes.margins(0.2, 0.1)
+        axes.grid(alpha=0.25)
+    figure.savefig(path, dpi=100)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (comparison, other_languages, speed)}
+    parts = {part.__name__: part for part in (english, mixed, sage_steps)}
     parser = harness.parser(__doc__)
     parser.add_argument("--parts", nargs="+", default=list(parts), choices=parts)
     parser.add_argument("--algorithms", nargs="+", default=ALGORITHMS, choices=ALGORITHMS)
-    parser.add_argument("--plot", type=Path, help="write the Pareto plot at 40,960 tokens to this image")
+    parser.add_argument("--dials", nargs="+", type=float, default=[0, 5, grain.DIAL, 40])
+    parser.add_argument("--plot", type=Path, help="write the curve that the dial traces to this image")
     options = parser.parse_args()
+    harness.pin()
     harness.print_machine()
-    corpus = harness.read_corpus(options.data, "train")
-    for name in options.parts:
-        parts[name](options, corpus)
+    results = {name.capitalize(): parts[name](options) for name in options.parts}
+    if options.plot:
+        plot({title: points for title, points in results.items() if points}, options.plot)

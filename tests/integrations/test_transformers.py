@@ -160,9 +160,10 @@ def test_trainer_and_collators(tmp_path):
     )
 
 
-def test_dropout_is_fresh_in_each_epoch_and_worker():
+@pytest.mark.parametrize("method", ["dropout", "sampling"])
+def test_draws_are_fresh_in_each_epoch_and_worker(method):
     real_vocabulary("gpt2")
-    tokenizer = to_transformers(Tokenizer.load(ON_HUB["gpt2"][0], "dropout"))
+    tokenizer = to_transformers(Tokenizer.load(ON_HUB["gpt2"][0] if method == "dropout" else "en", method))
     text = "Inconceivable thunderstorms overwhelmed the countryside. " * 10
     loader = torch.utils.data.DataLoader([text] * 2, num_workers=2, collate_fn=tokenizer)
     batches = list(itertools.chain(loader, loader))

@@ -112,7 +112,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(backbone, tmp_path, monkey
     assert Lemmatizer.train(TRAIN, DEV, **options, seed=1).rank(WORDS) != whole.rank(WORDS)
 
 
-@pytest.mark.parametrize("method", ["longest_suffix", "likelihood"])
+@pytest.mark.parametrize("method", ["longest_suffix", "likelihood", "sampling"])
 def test_a_method_is_remembered_and_plain_transformers_refuses_it(backbone, saved, tmp_path, method):
     trained = Lemmatizer.train(TRAIN, engine="transformer", backbone=backbone, method=method, epochs=1)
     Lemmatizer.load(saved).save(tmp_path)  # An older tokenizer in the folder must not survive.

@@ -59,7 +59,7 @@ def test_every_character_is_split_as_the_library_splits_it(name):
     normal = map(theirs.normalizer.normalize_str, texts) if theirs.normalizer else texts
     wanted = Counter(piece for text in normal for piece, _ in theirs.pre_tokenizer.pre_tokenize_str(text))
     found = count_pretokens(tiny.from_file(json.loads(trained(name))).vocabulary.pipeline, [], texts)
-    assert {spell_bytes(pretoken): count for pretoken, count in found.items()} == wanted
+    assert dict(zip(map(spell_bytes, found.words.as_bytes()), found.counts, strict=True)) == wanted
 
 
 @pytest.mark.parametrize("name", ["qwen", "deepseek", "llama2", "bert"])

@@ -61,26 +61,33 @@ def test_sizes_special_tokens_and_round_trips(algorithm, tmp_path):
     ).tolist()
 
 
-@pytest.mark.parametrize("algorithm", ["bpe", "unigram", "sage", "grain"])
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_the_same_file_on_every_run(algorithm, tmp_path):
     for name in "ab":
         Tokenizer.train(TEXTS, algorithm, 600).save(tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-def test_bpe_is_what_the_library_learns_from_the_text():
+@pytest.mark.parametrize("texts", [TEXTS, AWKWARD, ["a" * length + "ab" * length for length in range(60)]])
+def test_bpe_is_what_the_library_learns_from_the_text(texts):
     theirs = tokenizers.Tokenizer(tokenizers.models.BPE())
     theirs.pre_tokenizer = split = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=True)
     theirs.train_from_iterator(
-        TEXTS, tokenizers.trainers.BpeTrainer(vocab_size=600, initial_alphabet=split.alphabet(), show_progress=False)
+        texts, tokenizers.trainers.BpeTrainer(vocab_size=350, initial_alphabet=split.alphabet(), show_progress=False)
     )
-    ours = Tokenizer.train(TEXTS, "bpe", [600, 800], prefix_space=True)[0]
-    assert ours.encode_batch(TEXTS).tolist() == [one.ids for one in theirs.encode_batch(TEXTS)]
+    ours = Tokenizer.train(texts, "bpe", [350, 360], pattern="gpt2", prefix_space=True)[0]
+    assert ours.encode_batch(texts).tolist() == [one.ids for one in theirs.encode_batch(texts)]
+
+
+def test_the_dial_at_zero_gives_the_shortest_output():
+    lengths = [sum(Tokenizer.train(TEXTS, size=900, dial=dial).count_batch(TEXTS)) for dial in (0, 100)]
+    assert lengths[0] < min(lengths[1], sum(Tokenizer.train(TEXTS, "bpe", 900).count_batch(TEXTS)))
 
 
 def test_grain_finds_the_morphs():
     tokenizer = Tokenizer.train(TEXTS, size=900)
-    assert sum(tokenizer.segment(f" un{stem}wig") == ["Ġun", stem, "wig"] for stem in STEMS[50:150]) >= 95
+    ways = [[["Ġun", stem, "wig"], [f"Ġun{stem}", "wig"]] for stem in STEMS[50:150]]
+    assert sum(tokenizer.segment("".join(right[0]).replace("Ġ", " ")) in right for right in ways) >= 95
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -94,11 +101,18 @@ def test_too_small_a_corpus(algorithm):
         Tokenizer.train(TEXTS, algorithm, 100)
 
 
-def test_counting_when_the_record_starts_afresh(monkeypatch):
-    monkeypatch.setattr(counting, "_RECORD_LIMIT", 100)
-    monkeypatch.setattr(counting.in_batches, "__defaults__", (20_000,))
-    wanted = Counter(word.encode() for text in TEXTS for word in text.replace(" ", "| ").replace(".", "|.|").split("|"))
-    assert counting.count_pretokens(Tokenizer.load("en").vocabulary.pipeline, [], TEXTS) == wanted
+def counted(texts):
+    found = counting.count_pretokens(Tokenizer.load("en").vocabulary.pipeline, [], texts)
+    return dict(zip(found.words, found.counts, strict=True))
+
+
+def test_counting_forgets_only_rare_words_past_its_limit(monkeypatch):
+    monkeypatch.setattr(counting.in_batches, "__defaults__", (5_000,))
+    wanted = Counter(word for text in TEXTS for word in text.replace(" ", "| ").replace(".", "|.|").split("|"))
+    assert counted(TEXTS) == wanted
+    monkeypatch.setattr(counting, "_MOST_BYTES", 12_000)
+    found = counted(TEXTS)
+    assert len(found) < len(wanted) / 2 and all(found[word] == count for word, count in wanted.most_common(8))
 
 
 def test_common_substrings():

@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from wordgrain.cli import options
-from wordgrain.cli.declaring import Argument, Option
+from wordgrain.cli.declaring import Argument, Option, UsageError
 from wordgrain.progress import note
 
 
@@ -17,8 +17,23 @@ def _path_for(output: Path, size: int) -> Path:
 def run(
     corpus: Annotated[list[Path], Argument(help="Files or folders of text; - for standard input.")],
     output: Annotated[Path, Option("-o", "--output", help="With several sizes, each is added to the name.")],
-    algorithm: Annotated[Literal["bpe", "wordpiece", "unigram", "sage", "grain"], Option()] = "grain",
+    algorithm: Annotated[
+        Literal["bpe", "wordpiece", "unigram", "sage", "grain"] | None,
+        Option(help="By default grain; or with a base, bpe."),
+    ] = None,
     size: Annotated[list[int], Option(help="Tokens, special ones included. May be repeated.")] = [32768],  # noqa: B006
+    weight: Annotated[list[float] | None, Option(help="Multiplies a corpus's counts. One for each, in order.")] = None,
+    base: Annotated[str | None, Option(help="A BPE vocabulary to extend. Its ids stay.")] = None,
+    dial: Annotated[
+        float | None, Option(help="For grain: 0 gives the shortest output, and more follows morphs.")
+    ] = None,
+    pattern: Annotated[str | None, Option(help="Splits text: an encoding's name, or a regular expression.")] = None,
+    normalize: Annotated[str | None, Option(help="NFC composes letters with their accents first.")] = None,
+    digits: Annotated[int | None, Option(help="The most digits in one token.")] = None,
+    bos: Annotated[str | None, Option(help="A special token to put before each text.")] = None,
+    eos: Annotated[str | None, Option(help="A special token to put after each text.")] = None,
+    pad: Annotated[str | None, Option(help="A special token for padding.")] = None,
+    reserved: Annotated[int, Option(min=0, help="So many special tokens are set aside for later use.")] = 0,
     special_token: Annotated[
         list[str] | None, Option("--special-token", "--special-tokens", help="May be repeated.")
     ] = None,
@@ -36,17 +51,28 @@ def run(
     from wordgrain.io.readers import read_texts
     from wordgrain.io.writing import check_writable
 
-    paths = expand(corpus)
+    if weight and len(weight) != len(corpus):
+        raise UsageError(f"there are {len(weight)} weights for {len(corpus)} corpora; give one for each, in order")
+    parts = [Texts(read_texts(expand([one]), reader)) for one in corpus]
     size = list(dict.fromkeys(size))
     targets = [_path_for(output, one) if len(size) > 1 else output for one in size]
     for target in targets:
         check_tokenizer_name(target)
         check_writable(target)
     tokenizers = Tokenizer.train(
-        Texts(read_texts(paths, reader)),
+        dict(zip(parts, weight or [1.0] * len(parts), strict=True)),
         algorithm,
         size,
+        base=base,
+        dial=dial,
+        pattern=pattern,
+        normalize=normalize,
+        digits=digits,
         special_tokens=special_token or (),
+        reserved=reserved,
+        bos=bos,
+        eos=eos,
+        pad=pad,
         prefix_space=prefix_space,
         seed=seed,
         sample_lines=sample_lines,

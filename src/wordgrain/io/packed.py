@@ -89,3 +89,9 @@ def gather(text: NDArray[Any], starts: I64, lengths: I64) -> Packed:
     bounds = bounds_from(lengths)
     places = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
     return Packed(np.concatenate([text[places], np.zeros(SPARE_BYTES, text.dtype)]), bounds)
+
+
+def concatenate(several: Sequence[Packed]) -> Packed:
+    texts = [one.text[one.bounds[0] : one.bounds[-1]] for one in several]
+    lengths = np.concatenate([one.lengths for one in several])
+    return Packed(np.concatenate([*texts, np.zeros(SPARE_BYTES, texts[0].dtype)]), bounds_from(lengths))

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import json
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, overload
@@ -32,6 +32,7 @@ from wordgrain.subword.model.methods import Method, choose_method, methods_of
 from wordgrain.subword.model.stream import DecodeStream
 from wordgrain.subword.model.vocabulary import Vocabulary
 
+type Corpora = Corpus | Mapping[Any, float]
 _BARE, _WITH_TEMPLATE = OPENS | CLOSES, OPENS | CLOSES | WITH_TEMPLATE
 
 
@@ -104,46 +105,56 @@ class Tokenizer:
 
     @overload
     @classmethod
-    def train(cls, texts: Corpus, algorithm: str = ..., size: int = ..., **options: Any) -> Tokenizer: ...
+    def train(cls, texts: Corpora, algorithm: str | None = ..., size: int = ..., **options: Any) -> Tokenizer: ...
 
     @overload
     @classmethod
-    def train(cls, texts: Corpus, algorithm: str, size: Sequence[int], **options: Any) -> list[Tokenizer]: ...
+    def train(cls, texts: Corpora, algorithm: str | None, size: Sequence[int], **options: Any) -> list[Tokenizer]: ...
 
     @classmethod  # type: ignore[misc]
     def train(
         cls,
-        texts: Corpus,
-        algorithm: str = "grain",
+        texts: Corpora,
+        algorithm: str | None = None,
         size: int | Sequence[int] = 32768,
         *,
-        special_tokens: Sequence[str] = (),
+        base: PathLike | Tokenizer | None = None,
+        dial: float | None = None,
+        pattern: str | None = None,
+        normalize: str | None = None,
+        digits: int | None = None,
         prefix_space: bool = False,
+        special_tokens: Sequence[str] = (),
+        reserved: int = 0,
+        bos: str | None = None,
+        eos: str | None = None,
+        pad: str | None = None,
         seed: int = 0,
         sample_lines: int = 1_000_000,
         field: str | None = None,
         encoding: str = "utf-8",
         verbose: bool = False,
     ) -> Tokenizer | list[Tokenizer]:
-        """Train a byte-level vocabulary on texts or files, by `grain`, `bpe`, `wordpiece`, `unigram` or `sage`.
+        """Train a byte-level vocabulary on texts, on files, or on a mapping from files to their weights.
 
-        Several sizes give a list. `prefix_space` gives the tokenizer paper's pipeline; without it, any text
-        round-trips exactly. `seed` and `sample_lines` concern `sage` alone.
+        - `algorithm`: `grain`, the default, `bpe`, `wordpiece`, `unigram` or `sage`. Several sizes give a list.
+        - `base`: a BPE vocabulary to extend. Its ids and its way of splitting text stay.
+        - `dial`: for `grain`, from 0 for the shortest output up to 100 for the cuts that best follow morphs.
+        - `pattern`: what splits text into words, as an encoding's name or a regular expression. `digits` is the most
+          digits in one token, `normalize` may be `NFC`, and `prefix_space` puts a space before each text.
+        - `bos` and `eos` go around each text. They, `pad` and so many `reserved` tokens are special ones too.
+        - `seed` and `sample_lines` concern `sage` alone.
         """
         from wordgrain.subword.training import trainers
+        from wordgrain.subword.training.recipe import Recipe
 
-        trained = trainers.train(
-            texts,
-            algorithm,
-            np.atleast_1d(size).tolist(),
-            special_tokens=special_tokens,
-            prefix_space=prefix_space,
-            seed=seed,
-            sample_lines=sample_lines,
-            options=InputOptions(field=field, encoding=encoding),
-            verbose=verbose,
-        )
-        return [cls(*one) for one in trained] if np.ndim(size) else cls(*trained[0])
+        recipe = Recipe(pattern, normalize, digits, prefix_space, special_tokens, reserved, bos, eos, pad)
+        start = None if base is None else (base if isinstance(base, Tokenizer) else cls.load(base)).vocabulary
+        algorithm = ("bpe" if start else "grain") if algorithm is None else algorithm
+        settings = trainers.Settings(algorithm, np.atleast_1d(size).tolist(), start, dial, seed, sample_lines)
+        options = InputOptions(field=field, encoding=encoding)
+        trained = [cls(*one) for one in trainers.train(texts, settings, recipe, options, verbose=verbose)]
+        return trained if np.ndim(size) else trained[0]
 
     def with_method(self, method: str, *, dropout: float | None = None, alpha: float | None = None) -> Tokenizer:
         """A new tokenizer that shares this vocabulary. `dropout` is that method's rate; `alpha` is for `sampling`."""

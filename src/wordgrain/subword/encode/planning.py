@@ -71,8 +71,12 @@ class Planner:
     def needs_parts(self, text: str) -> bool:
         return self._is_general or self._any.occurs_in(text)
 
+    def whole(self, texts: list[str] | Packed, flags: int) -> Plan:
+        """The plan in which each text is one part."""
+        return Plan(texts, describe(texts, OPENS | CLOSES | flags), np.arange(len(texts) + 1))
+
     def plan(self, texts: list[str] | Packed, flags: int, tracking: bool) -> Plan:
-        whole = Plan(texts, describe(texts, OPENS | CLOSES | flags), np.arange(len(texts) + 1))
+        whole = self.whole(texts, flags)
         others = set() if self.is_trivial else {index for index, text in enumerate(texts) if self.needs_parts(text)}
         if not others:
             return whole

@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from wordgrain.io.packed import Packed
 from wordgrain.jit.memory import I64, U32, Struct, aligned_zeros, element_type
 from wordgrain.subword.kernels import cache, driver, rows, staging, state
 from wordgrain.subword.kernels.lookahead import RECENT_MISSES
 from wordgrain.subword.kernels.merging import SHORT_QUEUE
+from wordgrain.subword.kernels.recording import record_all
 from wordgrain.subword.text.pipeline import Steps, Traced
 
 _USUAL_ROOM = 4096
+_LEAST_RECORD = 1 << 16
 _LEAST_OUTPUT, _MOST_SPARE = 4096, 1 << 26
 _USUAL_TEXT = 2 * state.WINDOW_ROOM
 # Unicode's White_Space. Python's own class has four separators more.
@@ -35,6 +38,15 @@ def new_work(room: int = _USUAL_ROOM) -> state.Work:
     work = state.Work(short_queue=aligned_zeros(SHORT_QUEUE, np.uint32))
     _make_room(work, room)
     return work
+
+
+def new_record(known: Packed, needed: int) -> state.Record:
+    """A record of these pretokens, with room for a few times as many, and for one of `needed` bytes."""
+    size = _LEAST_RECORD << (4 * len(known) // _LEAST_RECORD).bit_length()
+    record = state.Record(slots=np.zeros(2 * size, np.int64), ends=np.zeros(size + 1, np.int64))
+    record.text = np.empty(4 * int(known.bounds[-1]) + needed + 16 * size, np.uint8)
+    record_all(record, known.text, known.bounds)
+    return record
 
 
 def _new_window() -> state.Window:
@@ -109,9 +121,8 @@ class Workspace:
             elif status == state.NEEDS_NORMALIZING:
                 self._supply_normalized()
             elif status == state.NEEDS_RECORD:
-                used = int(work.record_ends[work.recorded])
-                work.record = grown(work.record, used, used + work.needed)
-                work.record_ends = grown(work.record_ends, work.recorded + 1, work.recorded + 2)
+                record = work.record
+                work.record = new_record(Packed(record.text, record.ends[: record.count + 1]), work.needed)
             else:
                 return status
 

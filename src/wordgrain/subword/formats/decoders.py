@@ -7,12 +7,11 @@ from typing import Any
 from wordgrain.subword.kernels.splitting import LETTER, NUMBER, WHITE
 from wordgrain.subword.model.decoding import Decoding
 from wordgrain.subword.text.alphabet import Alphabet, unspell
-from wordgrain.subword.text.families import members
+from wordgrain.subword.text.families import PREPEND_SPACE, STRIP_ONE_SPACE, members
 from wordgrain.subword.text.pipeline import library_parts
 from wordgrain.subword.text.unicode_tables import character_classes
 
 _BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
-_STRIP_ONE_SPACE = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 
 
 def byte_level_texts(pieces: Sequence[str]) -> list[bytes]:
@@ -59,6 +58,9 @@ def _with_decoder(setting: dict[str, Any], pieces: Sequence[str]) -> Decoding:
     match members(setting):
         case [{"type": "ByteLevel"}]:
             return Decoding(texts=byte_level_texts(pieces))
+        case [{"type": "ByteLevel"}, strip] if strip == STRIP_ONE_SPACE:
+            texts = byte_level_texts(pieces)
+            return Decoding(texts=texts, first_texts=[text.removeprefix(b" ") for text in texts])
         case [{"type": "WordPiece", "prefix": prefix}] if prefix:
             return _wordpiece(decoder, pieces)
         case [{"type": "Metaspace", "replacement": mark, "prepend_scheme": scheme}]:
@@ -69,7 +71,7 @@ def _with_decoder(setting: dict[str, Any], pieces: Sequence[str]) -> Decoding:
             {"type": "ByteFallback"},
             {"type": "Fuse"},
             *rest,
-        ] if mark and rest in ([], [_STRIP_ONE_SPACE]):
+        ] if mark and rest in ([], [STRIP_ONE_SPACE]):
             texts = [fallback_text(piece.replace(mark, " ")) for piece in pieces]
             first_texts = _without_first_space(texts) if rest else None
             return Decoding(
@@ -85,9 +87,9 @@ def _is_punctuation(text: str) -> bool:
 
 def _byte_level_wordpiece(spelled: list[bytes], marker: bytes, adds_space: bool) -> Decoding:
     """`###` is a pretoken's first piece or a later `#`. Only what stands before it can tell which."""
-    texts = [text.removeprefix(marker) or text for text in spelled]
+    texts, may_be_text = [text.removeprefix(marker) or text for text in spelled], marker.isascii()
     is_ambiguous = [
-        text != whole and _is_punctuation(whole.decode(errors="replace"))
+        may_be_text and text != whole and _is_punctuation(whole.decode(errors="replace"))
         for text, whole in zip(texts, spelled, strict=True)
     ]
 
@@ -116,8 +118,9 @@ def library_decoding(
     bare = [piece.removesuffix(end_marker) or piece for piece in pieces]
     if "ByteLevel" in steps:
         texts, adds_space = byte_level_texts(bare), steps["ByteLevel"]["add_prefix_space"]
+        adds_space = adds_space or PREPEND_SPACE in members(settings["normalizer"])
         if continuation:
-            return _byte_level_wordpiece(texts, continuation.encode(), adds_space)
+            return _byte_level_wordpiece(texts, byte_level_texts([continuation])[0], adds_space)
         return Decoding(texts=texts, first_texts=[text.removeprefix(b" ") for text in texts] if adds_space else None)
     bare = [piece.removeprefix(continuation) or piece for piece in bare]
     if "Metaspace" in steps:

@@ -38,15 +38,14 @@ def _tiktoken_frame(vocabulary: Vocabulary) -> dict[str, Any]:
     pattern = vocabulary.settings["pattern"].replace(families.CL100K_PATTERN, families.CL100K_LIBRARY_PATTERN)
     if vocabulary.pipeline.family is None and DIALECT.search(pattern):
         raise _Inexpressible("its pattern means something else in that format's regular expressions")
-    start = {vocabulary.pieces[token]: token for token in vocabulary.template[0]}
-    single, second = (" ".join([*start, text]) for text in "AB")
+    start = next((vocabulary.pieces[token] for token in vocabulary.template[0]), None)
     added = [token for token in vocabulary.added if token.content == vocabulary.pieces[token.id]]
     return tokenizer_file(
         {},
         added,
         normalizer=vocabulary.settings["normalizer"],
         pre_tokenizer=split_by(pattern),
-        post_processor=template(start, single, f"{single} {second}") if start else None,
+        post_processor=template(vocabulary.ids, start, None) if start else None,
     )
 
 
@@ -68,16 +67,18 @@ def _sentencepiece_frame(vocabulary: Vocabulary, method: Method) -> dict[str, An
     )
 
 
+def named_pieces(vocabulary: Vocabulary) -> list[str]:
+    """A gap gets a name that no pretoken can match."""
+    pieces = enumerate(vocabulary.pieces)
+    return [piece if piece or token == vocabulary.empty else f"<unused {token}>" for token, piece in pieces]
+
+
 def _model_pieces(vocabulary: Vocabulary) -> list[str]:
-    """Without the tokens added past the model's end. A gap gets a name that no pretoken can match."""
-    pieces, size = vocabulary.pieces, len(vocabulary.pieces)
-    if vocabulary.format == huggingface.FORMAT:
-        while size - 1 in vocabulary.hidden:
-            size -= 1
-    return [
-        piece if piece or token == vocabulary.empty else f"<unused {token}>"
-        for token, piece in enumerate(pieces[:size])
-    ]
+    """Without the tokens added past the model's end."""
+    size = len(vocabulary.pieces)
+    while vocabulary.format == huggingface.FORMAT and size - 1 in vocabulary.hidden:
+        size -= 1
+    return named_pieces(vocabulary)[:size]
 
 
 def _bpe_model(vocabulary: Vocabulary, method: Method) -> dict[str, Any]:

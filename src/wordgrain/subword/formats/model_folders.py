@@ -85,15 +85,16 @@ def sentencepiece_model_file(stored: Stored, family: str, data: bytes) -> dict[s
     ):
         raise _unsupported(stored, "a model that changes its family's leading space or template")
     scored = [(entry.piece, entry.score) for entry in model.pieces]
+    templates: tuple[str | None, str, str | None]
     if family == "xlmroberta":
         roles, templates, first, last = (
             _XLM_R_ROLES,
-            ("<s> A </s>", "<s> A </s> </s> B </s>"),
+            ("<s>", "</s>", "</s>"),
             ["<s>", "<pad>", "</s>", "<unk>"],
             ["<mask>"],
         )
     else:
-        roles, templates, first = _T5_ROLES, ("A </s>", "A </s> B </s>"), list(_T5_ROLES.values())
+        roles, templates, first = _T5_ROLES, (None, "</s>", None), list(_T5_ROLES.values())
         last = [f"<extra_id_{number}>" for number in reversed(range(settings.get("extra_ids", _T5_SENTINELS)))]
     if {piece for piece, _ in scored[:3]} - set(first):
         raise _unsupported(stored, f"a {family} model with other special tokens than its family's")

@@ -28,15 +28,17 @@ def split_by(pattern: str) -> dict[str, Any]:
     return {"type": "Sequence", "pretokenizers": [split, byte_level(prefix_space=False, use_regex=False)]}
 
 
-def template(ids: dict[str, int], single: str, pair: str) -> dict[str, Any]:
-    """The post-processor for templates such as `<s> A </s>`, where A and B stand for the texts."""
+def template(ids: dict[str, int], start: str | None, end: str | None, between: str | None = None) -> dict[str, Any]:
+    """The post-processor that puts these tokens around a text. The second of a pair starts with `between`, if given."""
 
-    def steps(written: str) -> list[Any]:
-        kinds = (("SpecialToken" if name in ids else "Sequence", name) for name in written.split())
-        return [{kind: {"id": name, "type_id": 0}} for kind, name in kinds]
+    def steps(text: str, first: str | None) -> list[Any]:
+        named = [("SpecialToken", first), ("Sequence", text), ("SpecialToken", end)]
+        return [{kind: {"id": name, "type_id": 0}} for kind, name in named if name]
 
-    special = {name: {"id": name, "ids": [ids[name]], "tokens": [name]} for name in single.split() if name in ids}
-    return {"type": "TemplateProcessing", "single": steps(single), "pair": steps(pair), "special_tokens": special}
+    special = {name: {"id": name, "ids": [ids[name]], "tokens": [name]} for name in (start, end) if name}
+    single = steps("A", start)
+    pair = single + steps("B", between or start)
+    return {"type": "TemplateProcessing", "single": single, "pair": pair, "special_tokens": special}
 
 
 def tokenizer_file(model: dict[str, Any], added: Sequence[AddedToken] = (), **components: Any) -> dict[str, Any]:

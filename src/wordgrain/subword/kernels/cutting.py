@@ -25,7 +25,6 @@ from wordgrain.jit.memory import Bytes
 from wordgrain.subword.kernels.state import (
     BERT,
     CL100K,
-    DEEPSEEK,
     FIRST_SPACES,
     GPT2,
     NO_PLACE,
@@ -39,7 +38,7 @@ from wordgrain.subword.kernels.state import (
 
 # Stands after the text. It might start any character, so no formula cuts because of it.
 NEUTRAL_BYTE = 0xE2
-# Stands in for a combining mark under o200k, where it may belong to a word or to punctuation. UTF-8 has no such byte.
+# Stands in for a combining mark, where it may belong to a word or to punctuation. UTF-8 has no such byte.
 MARK_BYTE = 0xF8
 # A strip decides about this many bytes; the rest is the context that they need.
 _STRIDE, LEFT_CONTEXT = 60, 2
@@ -79,7 +78,7 @@ def _edges_of_letters(text: Bytes, at: int) -> int:
 
 
 @inline
-def _pattern_cuts(kind: int, digits: int, text: Bytes, at: int) -> int:
+def _pattern_cuts(kind: int, digits_first: bool, text: Bytes, at: int) -> int:
     letter, digit, punctuation = _classify(text, at)
     space, newline = _equal(text, at, SPACE), _equal(text, at, NEWLINE) | _equal(text, at, RETURN)
     white = space | _among(text, at, TAB, RETURN)
@@ -87,7 +86,6 @@ def _pattern_cuts(kind: int, digits: int, text: Bytes, at: int) -> int:
     # Whitespace past ASCII starts with C2, E1, E2 or E3.
     solid = letter | digit | punctuation | _among(text, at, 0xC3, 0xE0) | _among(text, at, 0xE4, 0xF4)
     # Where digits are split off first, whitespace before one ends its text, and keeps its last character.
-    digits_first = kind == DEEPSEEK or (kind == GPT2 and digits > 0)
     last_white = white & shift_right(letter | punctuation if digits_first else solid, 1)
     # In o200k a word keeps its contraction, and punctuation takes slashes after a line end.
     clitic, slash = (apostrophe, _equal(text, at, _SLASH)) if kind == O200K else (0, 0)
@@ -103,7 +101,7 @@ def _pattern_cuts(kind: int, digits: int, text: Bytes, at: int) -> int:
 
 
 @inline
-def _strip_cuts(kind: int, digits: int, cuts_at: int, text: Bytes, at: int) -> int:
+def _strip_cuts(kind: int, digits_first: bool, cuts_at: int, text: Bytes, at: int) -> int:
     if cuts_at == FIRST_SPACES:
         return _equal(text, at, SPACE) & _among(text, at, FIRST_VISIBLE, LAST_VISIBLE) << 1
     inner = _edges_of_letters(text, at) if cuts_at == WITHIN_WORDS else 0
@@ -115,18 +113,18 @@ def _strip_cuts(kind: int, digits: int, cuts_at: int, text: Bytes, at: int) -> i
     if kind == SPACES:
         space = _equal(text, at, SPACE)
         return inner | space & ~((space | _equal(text, at, 0x81)) << 1)  # A written "▁" ends in 81.
-    return _pattern_cuts(kind, digits, text, at)
+    return _pattern_cuts(kind, digits_first, text, at)
 
 
 @kernel
 def find_cuts(splitter: Splitter, window: Window, stop: int, context: int) -> None:
     """Add the cuts from `window.scanned` up to `stop`. So many bytes before the first belong to the same text."""
-    kind, digits, cuts_at = splitter.kind, splitter.digits, window.cuts_at
+    kind, digits_first, cuts_at = splitter.kind, splitter.digits_first, window.cuts_at
     shadow, cuts, count = window.shadow, window.cuts, window.chunks
     upcoming = bytes_at(window.upcoming - window.scanned, 0)
     for at in range(window.scanned, 0 if cuts_at == NO_PLACE else stop, _STRIDE):
         prefetch(upcoming, at)  # The next slice comes from far away, and this loop has time to spare.
-        bits = shift_right(_strip_cuts(kind, digits, cuts_at, shadow, at - context), context)
+        bits = shift_right(_strip_cuts(kind, digits_first, cuts_at, shadow, at - context), context)
         bits &= (1 << min(_STRIDE, stop - at)) - 1
         count = list_bits(cuts[1:], count, bits, at)
         context = LEFT_CONTEXT
@@ -153,5 +151,5 @@ def is_one_word(kind: int, window: Window, start: int, end: int) -> bool:
     if kind == O200K:  # A capital after a small letter starts a new pretoken.
         capitals = _among(shadow, start, _CAPITAL_A, _CAPITAL_Z)
         first_capitals = capitals & ~(capitals + 1)
-        letters = letters & ~capitals | first_capitals | _equal(shadow, start, MARK_BYTE)
-    return start + trailing_zeros(~letters) >= end
+        letters = letters & ~capitals | first_capitals
+    return start + trailing_zeros(~(letters | _equal(shadow, start, MARK_BYTE))) >= end

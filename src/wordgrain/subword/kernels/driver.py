@@ -25,7 +25,6 @@ from wordgrain.subword.kernels.state import (
     PART_LENGTH,
     PART_SIZE,
     PART_STORAGE,
-    RECORD,
     SMALL_TEXT,
     WITH_SPANS,
     WITHIN_WORDS,
@@ -63,7 +62,7 @@ def _next_window(encoder: Encoder, work: Work) -> int:
     status, segmenter = fill_window(encoder, work), encoder.segmenter
     if status == DONE:
         strays = look_up(segmenter, work)
-        if strays and not (segmenter.is_random or segmenter.running_score or segmenter.algorithm == RECORD):
+        if strays and not (segmenter.is_random or segmenter.running_score):
             work_ahead(encoder, work, strays)
         if work.window.cuts_at == WITHIN_WORDS and has_rounded_sums(segmenter):
             rejoin_words(work.window)

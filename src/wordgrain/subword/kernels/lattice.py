@@ -38,6 +38,11 @@ def unpack_edge(edge: int) -> tuple[int, int, int]:
 
 
 @inline
+def edges_of(lattice: Lattice, word: int) -> I64:
+    return lattice.edges[lattice.edge_bounds[word] : lattice.edge_bounds[word + 1]]
+
+
+@inline
 def _add_edge(edges: I64, count: int, start: int, end: int, token: int) -> int:
     if count < len(edges):
         edges[count] = start << _START_SHIFT | (end - start) << _LENGTH_SHIFT | token + 1
@@ -95,23 +100,25 @@ def _expect_in_word(edges: I64, length: int, weight: float, scores: F64, counts:
 def expect_counts(lattice: Lattice, first: int, past: int, scores: F64, counts: F64, scratch: F64) -> None:
     """Add how often each token is expected in these words. Scores and counts go by token plus one."""
     for index in range(first, past):
-        edges = lattice.edges[lattice.edge_bounds[index] : lattice.edge_bounds[index + 1]]
-        length = lattice.bounds[index + 1] - lattice.bounds[index]
+        edges, length = edges_of(lattice, index), lattice.bounds[index + 1] - lattice.bounds[index]
         _expect_in_word(edges, length, lattice.weights[index], scores, counts, scratch)
 
 
 @entry
-def renumber_edges(lattice: Lattice, words: I64, tokens: I32) -> None:
-    """In place, keep only these words' edges, and give each token + 1 its new number; zero drops its edges."""
-    edges, bounds, count = lattice.edges, lattice.edge_bounds, 0
+def renumber_edges(source: Lattice, words: I64, tokens: I32, target: Lattice) -> None:
+    """Keep only these words' edges, and give each token + 1 its new number; zero drops its edges.
+
+    The target may be the source. If not, it must have room for one edge more than are kept.
+    """
+    edges, bounds, kept, kept_bounds, count = source.edges, source.edge_bounds, target.edges, target.edge_bounds, 0
     for index in range(len(words)):
         first, past = bounds[words[index]], bounds[words[index] + 1]
-        bounds[index] = count
+        kept_bounds[index] = count
         for at in range(first, past):
             token = tokens[edges[at] & _TOKEN_MASK]
-            edges[count] = edges[at] & ~_TOKEN_MASK | token
+            kept[count] = edges[at] & ~_TOKEN_MASK | token
             count += token != 0
-    bounds[len(words)] = count
+    kept_bounds[len(words)] = count
 
 
 @entry

@@ -5,9 +5,11 @@ from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import copy
 from wordgrain.jit.memory import Bytes
 from wordgrain.subword.kernels.added import ID_SHIFT, next_added, with_blanks
+from wordgrain.subword.kernels.cache import LARGEST_NUMBER
 from wordgrain.subword.kernels.matching import best_path, count_symbols, longest_prefix, longest_token, sampled_path
 from wordgrain.subword.kernels.merging import merge
 from wordgrain.subword.kernels.normalizing import normalize
+from wordgrain.subword.kernels.recording import NO_ROOM, number_of
 from wordgrain.subword.kernels.rejoining import continues_word
 from wordgrain.subword.kernels.splitting import next_pretoken
 from wordgrain.subword.kernels.state import (
@@ -102,14 +104,11 @@ def _write_pieces(lexicon: Lexicon, work: Work, word: Bytes, offset: int, count:
 
 @inline
 def _record(work: Work, word: Bytes) -> int:
-    start = work.record_ends[work.recorded]
-    if work.recorded + 2 > len(work.record_ends) or start + len(word) > len(work.record):
-        work.needed = len(word)
+    number, work.needed = number_of(work.record, word), len(word)
+    if number == NO_ROOM:
         return NEEDS_RECORD
-    copy(work.record, start, word, 0, len(word))
-    write_token(work, work.recorded, 0, 0)
-    work.recorded += 1
-    work.record_ends[work.recorded] = start + len(word)
+    write_token(work, number, 0, 0)
+    work.fragile |= number > LARGEST_NUMBER
     return DONE
 
 

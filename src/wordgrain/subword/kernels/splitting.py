@@ -85,14 +85,37 @@ def _gpt2_between_digits(classes: Bytes, text: Bytes, at: int) -> int:
 
 
 @inline
-def _gpt2(classes: Bytes, text: Bytes, at: int) -> int:
+def _digit_group(splitter: Splitter, text: Bytes, at: int) -> int:
+    for _ in range(splitter.digits):
+        kind, after = _peek(splitter.classes, text, at)
+        at = after if kind == NUMBER else at
+    return at
+
+
+@inline
+def _letters_and_marks(classes: Bytes, text: Bytes, at: int) -> int:
+    while at < len(text):
+        point, after = read_character(text, at)
+        if not classes[point] & (UPPER | LOWER):
+            break
+        at = after
+    return at
+
+
+@inline
+def _gpt2(splitter: Splitter, text: Bytes, at: int) -> int:
+    classes, start = splitter.classes, at + (text[at] == _SPACE)
     end = _contraction(text, at, False)
     if end:
         return end
-    kind, after = _peek(classes, text, at + (text[at] == _SPACE))
-    if kind == WHITE or kind == _NOTHING:
+    end = _letters_and_marks(classes, text, start) if splitter.joins_marks else start
+    if end > start:
+        return end
+    kind, after = _peek(classes, text, start)
+    is_grouped = kind == NUMBER and splitter.digits > 0  # A group of digits takes no space.
+    if kind == WHITE or kind == _NOTHING or (is_grouped and start > at):
         return _whitespace(classes, text, at, False, False)
-    return _run(classes, text, after, _KINDS, kind)
+    return _digit_group(splitter, text, at) if is_grouped else _run(classes, text, after, _KINDS, kind)
 
 
 @kernel
@@ -100,10 +123,7 @@ def _wordless(splitter: Splitter, text: Bytes, at: int, anchored: bool) -> int:
     """The alternatives after those for words, which cl100k and o200k share but for the slash."""
     classes = splitter.classes
     if _peek(classes, text, at)[0] == NUMBER:
-        for _ in range(splitter.digits):
-            kind, after = _peek(classes, text, at)
-            at = after if kind == NUMBER else at
-        return at
+        return _digit_group(splitter, text, at)
     kind, after = _peek(classes, text, at + (text[at] == _SPACE))
     if kind != _OTHER:
         return _whitespace(classes, text, at, True, anchored)
@@ -204,7 +224,7 @@ def _deepseek(splitter: Splitter, text: Bytes, at: int) -> int:
     classes = splitter.classes
     point, after = read_character(text, at)
     if classes[point] & NUMBER:
-        return _wordless(splitter, text, at, False)
+        return _digit_group(splitter, text, at)
     apart = classes[point] & SET_APART
     end = _deepseek_match(classes, text, at, apart)
     while end == 0:
@@ -243,8 +263,8 @@ def next_pretoken(splitter: Splitter, text: Bytes, at: int, ends_text: bool) -> 
     """The start and end of the first pretoken from `at` on. It is empty if only whitespace to drop is left."""
     kind, classes, anchored = splitter.kind, splitter.classes, splitter.anchored and ends_text
     if kind == GPT2:
-        end = _gpt2_between_digits(classes, text, at) if splitter.digits else 0
-        return at, end if end else _gpt2(classes, text, at)
+        end = _gpt2_between_digits(classes, text, at) if splitter.digits_first else 0
+        return at, end if end else _gpt2(splitter, text, at)
     if kind == CL100K or kind == O200K:
         end = (
             _cl100k_word(classes, text, at)

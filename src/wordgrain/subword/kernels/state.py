@@ -102,6 +102,8 @@ class Splitter(Struct):
     classes: Bytes  # by code point
     characters: I64  # by code point, up to U+FFFF. See `transcoding`.
     digits: int  # the most that one pretoken holds; under GPT2, zero for any number
+    digits_first: bool  # whether digits are split off before the pattern applies
+    joins_marks: bool  # GPT2: whether combining marks count as letters too
     cuts_contractions: bool  # O200K: whether a word ends before an apostrophe, and does not take in `'s` and the like
     anchored: bool  # whether whitespace splits in its own way at the end of the text
     any_whitespace: bool  # WORDS: whether all whitespace parts words, or only spaces
@@ -139,6 +141,15 @@ class Encoder(Struct):
     segmenter: Segmenter
     template_start: U32
     template_end: U32
+
+
+class Record(Struct):
+    """Distinct pretokens: number i is text[ends[i]:ends[i + 1]]. See `recording`."""
+
+    text: Bytes
+    ends: I64
+    slots: I64
+    count: int
 
 
 class Window(Struct):
@@ -243,6 +254,4 @@ class Work(Struct):
     numbers: I64  # each id or offset as a Python object, once there is one
     number_list: int  # a Python list that keeps those alive
 
-    record: Bytes
-    record_ends: I64
-    recorded: int
+    record: Record

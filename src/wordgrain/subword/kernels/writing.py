@@ -10,7 +10,6 @@ from wordgrain.jit.memory import I64, U32
 from wordgrain.subword.kernels.cache import (
     ABSENT,
     INLINE,
-    LARGEST_NUMBER,
     MOST_NUMBERS,
     UNKNOWN_COUNT,
     chunk_key,
@@ -69,7 +68,7 @@ def _work_out(encoder: Encoder, work: Work, may_cache: bool, ends_text: bool) ->
         work.count, work.score = first, score
         return status
     work.fragile |= segmenter.dropout > 0 and work.deciding_draws > keyed_draws(end - start)
-    fits = work.count - first <= MOST_NUMBERS and work.recorded <= LARGEST_NUMBER
+    fits = work.count - first <= MOST_NUMBERS
     if may_cache and fits and not work.fragile and abs(work.score - score) < _SCORE_HEADROOM:
         low, high = chunk_key(segmenter, work, chunk)
         remember(work, low, high, start, end, work.out[first:], work.count - first)

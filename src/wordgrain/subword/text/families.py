@@ -58,15 +58,26 @@ _DEEPSEEK_STEPS = [
     for pattern in DEEPSEEK_PATTERNS
 ]
 
-_IN_BOTH_DIALECTS = {
-    GPT2_PATTERN: Family(GPT2),
-    R50K_PATTERN: Family(GPT2),
-    CL100K_LIBRARY_PATTERN: Family(CL100K, digits=3, anchored=True),
-    LLAMA3_PATTERN: Family(CL100K, digits=3),
-    QWEN_PATTERN: Family(CL100K, digits=1),
-    O200K_PATTERN: Family(O200K, digits=3),
-    TEKKEN_PATTERN: Family(O200K, digits=1, cuts_contractions=True),
+# Our own for training: GPT-2's, but a word keeps its combining marks.
+MARKS_PATTERN = GPT2_PATTERN.replace(r" ?\p{L}+", r" ?[\p{L}\p{M}]+")
+# A pattern's alternative for digits. Its group is the most that one pretoken holds, where that is written.
+DIGIT_RULE = re.compile(r"(?<=\|)(?: \?\\p\{N\}\++|\\p\{N\}(?:\{1,([1-9]\d?)\})?)(?=\|)")
+
+# Both tiktoken and `tokenizers` read these alike. Each is known with groups of digits of any size.
+_FAMILIES = {
+    DIGIT_RULE.sub("", pattern): family
+    for pattern, family in {
+        GPT2_PATTERN: Family(GPT2),
+        R50K_PATTERN: Family(GPT2),
+        MARKS_PATTERN: Family(GPT2, joins_marks=True),
+        CL100K_LIBRARY_PATTERN: Family(CL100K, anchored=True),
+        LLAMA3_PATTERN: Family(CL100K),
+        O200K_PATTERN: Family(O200K),
+        TEKKEN_PATTERN: Family(O200K, cuts_contractions=True),
+    }.items()
 }
+PREPEND_SPACE = {"type": "Prepend", "prepend": " "}
+STRIP_ONE_SPACE = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE_MARK}
 PREPEND_MARK = {"type": "Prepend", "prepend": SPACE_MARK}
 _SQUEEZE_SPACES = {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "}
@@ -74,8 +85,17 @@ METASPACE = {"type": "Metaspace", "replacement": SPACE_MARK, "prepend_scheme": "
 _PREFIXES = {"always": UNLESS_SPACED, "first": FIRST_UNLESS_SPACED, "never": NEVER}
 
 
+def _pattern_family(pattern: str) -> Family | None:
+    family, rule = _FAMILIES.get(DIGIT_RULE.sub("", pattern)), DIGIT_RULE.search(pattern)
+    if family is None or rule is None:
+        return None
+    if rule[0].startswith(" "):  # any number of digits
+        return family if family.kind == GPT2 else None
+    return family._replace(digits=int(rule[1] or 1))
+
+
 def tiktoken_family(pattern: str, normalizer: dict[str, Any] | None) -> Family | None:
-    family = _IN_BOTH_DIALECTS.get(CL100K_LIBRARY_PATTERN if pattern == CL100K_PATTERN else pattern)
+    family = _pattern_family(CL100K_LIBRARY_PATTERN if pattern == CL100K_PATTERN else pattern)
     return _with_table(family, normalizer) if family and normalizer else family
 
 
@@ -106,16 +126,16 @@ def _byte_level(steps: list[Any]) -> Family | None:
             {"type": "Digits", "individual_digits": True},
             {"type": "ByteLevel", "use_regex": True, "add_prefix_space": False},
         ]:
-            return Family(GPT2, digits=1)
+            return Family(GPT2, digits=1, digits_first=True)
         case [
             {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior, "invert": invert},
             {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False},
         ] if behavior == "Isolated" or (behavior == "Removed" and invert):
-            return _IN_BOTH_DIALECTS.get(pattern)
+            return _pattern_family(pattern)
         case [*splits, {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False}] if (
             splits == _DEEPSEEK_STEPS
         ):
-            return Family(DEEPSEEK, digits=3)
+            return Family(DEEPSEEK, digits=3, digits_first=True)
     return None
 
 
@@ -144,6 +164,8 @@ def library_family(normalizer: Any, pre_tokenizer: Any, model: dict[str, Any], p
     if (family := _byte_level(steps)) is not None:
         if model.get("byte_fallback"):  # It would fall back on the bytes of the symbols.
             return None
+        if normalizers[-1:] == [PREPEND_SPACE] and family.prefix == NEVER:
+            family, normalizers = family._replace(prefix=ALWAYS), normalizers[:-1]
         if normalizers == [{"type": "NFC"}]:
             return _with_table(family, normalizers[0])
         return None if normalizers else family

@@ -166,6 +166,8 @@ class Family(NamedTuple):
     kind: int
     cuts_at: int = ALL_SAFE_PLACES
     digits: int = 0
+    digits_first: bool = False
+    joins_marks: bool = False
     cuts_contractions: bool = False
     anchored: bool = False
     any_whitespace: bool = False

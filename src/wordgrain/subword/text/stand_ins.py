@@ -33,7 +33,9 @@ def _stand_ins(family: Family) -> I64:
         ]
     else:
         if family.kind == O200K:
-            choices += [(is_in_words & (classes & LOWER == 0), _CAPITAL), (is_in_words & (kinds == 0), MARK_BYTE)]
+            choices.append((is_in_words & (classes & LOWER == 0), _CAPITAL))
+        if family.kind == O200K or family.joins_marks:
+            choices.append((is_in_words & (kinds == 0), MARK_BYTE))
         choices += [(kinds == LETTER, _SMALL), (kinds == 0, _PUNCTUATION)]
     stand_ins = np.select([condition for condition, _ in choices], [byte for _, byte in choices])
     if family.normalizer == BY_TABLE:  # Composing with the next character keeps a character's class.
@@ -60,5 +62,5 @@ def _build(family: Family | None) -> I64:
 
 def character_table(family: Family | None) -> I64:
     """With no family, each character stands for itself."""
-    name = family and (family.kind, family.digits, family.rules)
+    name = family and (family.kind, family.digits_first, family.joins_marks, family.rules)
     return kept_on_disk(f"characters {name}", lambda: _build(family))

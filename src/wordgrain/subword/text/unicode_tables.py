@@ -107,7 +107,7 @@ def _read_deepseek_classes() -> Bytes:
 def classes_of(family: Family) -> Bytes:
     if family.kind == DEEPSEEK:
         return kept_on_disk("classes of DeepSeek", _read_deepseek_classes)
-    if family.kind == GPT2 and family.digits:
+    if family.kind == GPT2 and family.digits_first:
         return kept_on_disk("classes with digits", _read_classes_with_digits)
     return character_classes()
 

@@ -5,10 +5,18 @@ from itertools import pairwise
 import numpy as np
 
 from wordgrain.errors import WordgrainError
-from wordgrain.io.packed import Packed, pack
+from wordgrain.io.packed import Packed
 from wordgrain.jit.memory import F64, I64
-from wordgrain.subword.kernels.lattice import LONGEST_WORD, Lattice, best_paths, expect_counts, find_edges
+from wordgrain.subword.kernels.lattice import (
+    LONGEST_WORD,
+    Lattice,
+    best_paths,
+    expect_counts,
+    find_edges,
+    renumber_edges,
+)
 from wordgrain.subword.kernels.state import Lexicon
+from wordgrain.subword.training.counting import Counts
 from wordgrain.threads import map_on_cores
 
 _FIT_ROUNDS = 10
@@ -25,6 +33,16 @@ def make_lattice(lexicon: Lexicon, words: Packed, weights: F64) -> Lattice:
     lattice.edges = np.empty(find_edges(lexicon, lattice), np.int64)
     find_edges(lexicon, lattice)
     return lattice
+
+
+def restricted(lattice: Lattice, tokens: I64, size: int, numbers: I64 | None = None) -> Lattice:
+    """A new lattice with the edges of only these of its `size` tokens. They get new `numbers`, by default from zero."""
+    table = np.zeros(size + 1, np.int32)
+    table[tokens + 1] = 1 + (np.arange(len(tokens)) if numbers is None else numbers)
+    fields = {"edges": np.empty(len(lattice.edges) + 1, np.int64), "edge_bounds": np.empty_like(lattice.edge_bounds)}
+    renumber_edges(lattice, np.arange(len(lattice.weights)), table, kept := Lattice(**lattice.fields() | fields))
+    kept.edges = kept.edges[: kept.edge_bounds[-1]]
+    return kept
 
 
 def _word_shares(lattice: Lattice) -> list[tuple[int, int]]:
@@ -61,11 +79,10 @@ def rounded(scores: F64) -> F64:
     return np.round(scores * 4096) / 4096
 
 
-def fit_scores(lexicon: Lexicon, size: int, counts: dict[bytes, int]) -> F64:
-    counts = {word: count for word, count in counts.items() if len(word) <= LONGEST_WORD}
-    if not counts:
+def fit_scores(lexicon: Lexicon, size: int, counts: Counts) -> F64:
+    if not len(counts.words):
         raise WordgrainError("there is no text to fit on; give some")
-    lattice = make_lattice(lexicon, pack(list(counts)), np.array(list(counts.values()), np.float64))
+    lattice = make_lattice(lexicon, *counts.shortened(LONGEST_WORD))
     scores = log_probabilities(np.zeros(size))
     for _ in range(_FIT_ROUNDS):
         scores = log_probabilities(expected_counts(lattice, scores))

@@ -20,10 +20,13 @@ from wordgrain.errors import WordgrainError
 from wordgrain.io.packed import Packed, pack
 from wordgrain.io.writing import write_bytes
 from wordgrain.jit.memory import F32, F64
+from wordgrain.subword.encode.surrogates import with_pairs_joined
 from wordgrain.subword.encode.token_tables import byte_lexicon
 from wordgrain.subword.kernels.ablation import REACH, Sample, ablate_lines, tokenize_lines
 from wordgrain.subword.kernels.skipgram import STRIDE
+from wordgrain.subword.text.pipeline import Steps
 from wordgrain.subword.training import unigram
+from wordgrain.subword.training.counting import Counts
 from wordgrain.subword.training.embedding import embed, line_runs
 from wordgrain.subword.training.unigram import BYTES, Scored
 from wordgrain.threads import map_on_cores
@@ -55,26 +58,32 @@ _DAMPING, _LEAST_COUNT = 0.25, 2.0
 
 
 class LineSampler:
-    """Keeps a uniform sample of the lines of the texts that pass through it."""
+    """Keeps a random sample of the lines of the texts that pass through it. A line of weight 2 is offered twice."""
 
-    def __init__(self, size: int, seed: int) -> None:
-        self._size, self._random, self._seen = size, random.Random(seed), 0
+    def __init__(self, size: int, seed: int, steps: Steps) -> None:
+        self._size, self._random, self._seen, self._steps = size, random.Random(seed), 0, steps
         self._lines: list[str] = []
 
-    def passing(self, texts: Iterable[str]) -> Iterator[str]:
+    def _offer(self, line: str) -> None:
+        self._seen += 1
+        if len(self._lines) < self._size:
+            self._lines.append(line)
+        elif (at := self._random.randrange(self._seen)) < self._size:
+            self._lines[at] = line
+
+    def passing(self, texts: Iterable[str], weight: float = 1.0) -> Iterator[str]:
+        whole, part = divmod(weight, 1)
         for text in texts:
             yield text
             stream = io.StringIO(text if isinstance(text, str) else "", newline="\n")
             while line := stream.readline(_LONGEST_LINE):
-                self._seen += 1
-                if len(self._lines) < self._size:
-                    self._lines.append(line)
-                elif (at := self._random.randrange(self._seen)) < self._size:
-                    self._lines[at] = line
+                for _ in range(int(whole) + (part > 0 and self._random.random() < part)):
+                    self._offer(line)
 
     def shuffled(self) -> Packed:
+        """The lines as the pipeline normalizes them."""
         self._random.shuffle(self._lines)
-        return pack([line.encode() for line in self._lines])
+        return pack([self._steps.normalize_string(with_pairs_joined(0, line)).encode() for line in self._lines])
 
 
 def tokenized(lines: Packed, tokens: Packed, is_working: np.ndarray) -> Sample:
@@ -101,11 +110,11 @@ def ablation_losses(sample: Sample, vectors: F32) -> F64:
     return sum(map_on_cores(ablate, line_runs(sample.line_ends, _TOKENS_AT_ONCE)), np.zeros(len(sample.lengths)))
 
 
-def _checkpoint_path(counts: dict[bytes, int], lines: Packed, settings: object) -> Path:
+def _checkpoint_path(counts: Counts, lines: Packed, settings: object) -> Path:
     """Named after all that decides the result, so that only the same run resumes from it."""
     digest = hashlib.sha256(repr(settings).encode())
-    words = pack(list(counts))
-    for array in (words.text, words.bounds, np.array(list(counts.values())), lines.text, lines.bounds):
+    words = counts.words
+    for array in (words.text[: words.bounds[-1]], words.bounds, counts.counts, lines.text, lines.bounds):
         digest.update(array.tobytes())
     return home() / "checkpoints" / f"sage-{digest.hexdigest()[:24]}.safetensors"
 
@@ -159,16 +168,16 @@ class _Run:
         return Scored(self.tokens.select(kept).as_bytes(), self.state["scores"][kept])
 
 
-def _starting_vocabulary(counts: dict[bytes, int], size: int, target: int) -> Scored:
+def _starting_vocabulary(counts: Counts, size: int, target: int) -> Scored:
     """Unigram, set up for longest prefix, which takes any stray long token that it finds.
 
     The candidates are substrings of two words or more, as in the paper; counts are dampened; and `size` is not
     filled up with tokens that Unigram has little use for. The scores are then estimated on the true counts.
     """
-    weights = np.array(list(counts.values()), np.float64)
-    model = unigram.Model.from_substrings(list(counts), weights**_DAMPING, np.zeros(len(counts), bool))
+    words, weights = counts.shortened(unigram.LONGEST_WORD).commonest(unigram.MOST_BYTES)
+    model = unigram.Model.from_substrings(words, weights**_DAMPING, np.zeros(len(words), bool))
     if len(model) < 2 * target:  # A small corpus needs its whole words too.
-        model = unigram.Model.from_substrings(list(counts), weights**_DAMPING, weights > 1)
+        model = unigram.Model.from_substrings(words, weights**_DAMPING, weights > 1)
     unigram.shrink(model, [size], lambda _: None)
     for _ in range(2):
         model.drop_unused(target + target // 2, _LEAST_COUNT)
@@ -178,9 +187,7 @@ def _starting_vocabulary(counts: dict[bytes, int], size: int, target: int) -> Sc
     return model.scored()
 
 
-def train(
-    counts: dict[bytes, int], lines: Packed, sizes: list[int], seed: int, report: Callable[[float], None]
-) -> list[Scored]:
+def train(counts: Counts, lines: Packed, sizes: list[int], seed: int, report: Callable[[float], None]) -> list[Scored]:
     """Train a vocabulary of each size, the largest first. Tokens keep the scores that Unigram gave them."""
     first = max(_SCHEDULE[0], 2 * sizes[0])
     schedule = sorted({*sizes, *(size for size in _SCHEDULE if sizes[-1] < size < first)}, reverse=True)

@@ -1,10 +1,11 @@
-"""The candidate tokens that Unigram training starts from: the common substrings of a corpus's words."""
+"""The candidate tokens that training starts from: the common substrings of a corpus's words."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from wordgrain.io.packed import Packed, gather
+from wordgrain.io.packed import Packed, code_points, concatenate, gather, pack
 from wordgrain.jit.memory import F64, I64
 
 LONGEST_TOKEN = 16
@@ -49,6 +50,53 @@ def _levels(words: Packed, weights: F64, repeats: np.ndarray) -> list[_Level]:
         stays = is_common[numbers]
         places, owners, numbers = places[stays], owners[stays], numbers[stays]
     return levels
+
+
+def _parts_of_characters(tokens: Packed, totals: F64) -> dict[bytes, float]:
+    """For tokens of one character, perhaps after a space: all but the last byte or two, and the last two."""
+    parts = defaultdict[bytes, float](float)
+    for token, total in zip(tokens.as_bytes(), totals.tolist(), strict=True):
+        if not token.isascii() and len(token.decode().removeprefix(" ")) == 1:
+            for part in dict.fromkeys([token[:-1], token[:-2], token[-2:]]):
+                parts[part] += total
+    return {part: total for part, total in parts.items() if len(part) > 1 and not _is_text(part)}
+
+
+def _is_text(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
+
+
+def character_substrings(
+    words: Packed, weights: F64, longest: int, least: float, *, with_parts: bool = False
+) -> tuple[Packed, F64]:
+    """All 256 bytes, then every character, and the strings of up to `longest` whose occurrences weigh `least` or more.
+
+    Also the weight of each. `with_parts` adds parts of characters, for those that will get no token of their own.
+    """
+    text = words.text[: words.bounds[-1]]
+    starts = np.flatnonzero(np.r_[text & 0xC0 != 0x80, True])  # of each character
+    owners = np.searchsorted(words.bounds, starts[:-1], "right") - 1
+    left, own_weights = np.searchsorted(starts, words.bounds[1:])[owners] - np.arange(len(owners)), weights[owners]
+    symbols = _numbered(code_points(str(text.data, "utf-8")).astype(np.int64))[0]
+    places, numbers, kinds = np.arange(len(symbols)), np.zeros(len(symbols), np.int64), int(symbols.max(initial=0)) + 1
+    levels: list[tuple[Packed, F64]] = []
+    for length in range(1, longest + 1):
+        fits = left[places] >= length
+        places = places[fits]
+        numbers, firsts = _numbered(numbers[fits] * kinds + symbols[places + length - 1])
+        totals = np.bincount(numbers, own_weights[places])
+        is_common = totals >= (least if length > 1 else 0)
+        first, past = starts[places[firsts]], starts[places[firsts] + length]
+        is_new = is_common & (past - first > 1)
+        levels.append((gather(text, first[is_new], (past - first)[is_new]), totals[is_new]))
+        stays = is_common[numbers]
+        places, numbers = places[stays], (np.cumsum(is_common) - 1)[numbers[stays]]
+    singles = np.bincount(text, np.repeat(weights, words.lengths), 256) * (np.arange(256) < 0x80)
+    levels.insert(0, (pack([bytes([byte]) for byte in range(256)]), singles))
+    if with_parts:
+        parts = _parts_of_characters(concatenate([levels[1][0], levels[2][0]]), np.r_[levels[1][1], levels[2][1]])
+        levels.append((pack(list(parts)), np.array(list(parts.values()), np.float64)))
+    return concatenate([tokens for tokens, _ in levels]), np.concatenate([totals for _, totals in levels])
 
 
 def common_substrings(words: Packed, weights: F64, repeats: np.ndarray) -> tuple[Packed, F64]:

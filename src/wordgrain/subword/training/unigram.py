@@ -1,22 +1,23 @@
 """Unigram training (Kudo 2018): estimate by EM, drop the tokens that are missed least, and repeat."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from wordgrain.io.packed import Packed, pack
+from wordgrain.io.packed import Packed
 from wordgrain.jit.memory import F64
 from wordgrain.subword.encode.token_tables import byte_lexicon
 from wordgrain.subword.kernels.lattice import renumber_edges
+from wordgrain.subword.training.counting import Counts
 from wordgrain.subword.training.estimating import best_scores, expected_counts, log_probabilities, make_lattice
 from wordgrain.subword.training.substrings import common_substrings
 
 BYTES = 256
 _SHRINK = 0.7
 _ROUNDS_PER_STEP = 2
-# A longer pretoken is noise, such as base 64, and only this much of it is learned from.
 LONGEST_WORD = 256
+MOST_BYTES = 1 << 25  # of distinct pretokens. Past that, only the commonest are learned from.
 
 
 class Scored(NamedTuple):
@@ -36,10 +37,9 @@ class Model:
         self._in_tokens = make_lattice(lexicon, tokens, np.ones(len(counts)))
 
     @classmethod
-    def from_substrings(cls, words: Sequence[bytes], weights: F64, repeats: np.ndarray) -> Model:
-        packed = pack([word[:LONGEST_WORD] for word in words])
-        tokens, totals = common_substrings(packed, weights, repeats)
-        return cls(packed, weights, tokens, totals * tokens.lengths)
+    def from_substrings(cls, words: Packed, weights: F64, repeats: np.ndarray) -> Model:
+        tokens, totals = common_substrings(words, weights, repeats)
+        return cls(words, weights, tokens, totals * tokens.lengths)
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -63,8 +63,8 @@ class Model:
     def keep(self, is_kept: np.ndarray) -> None:
         is_kept[:BYTES] = True
         kept, numbers = np.flatnonzero(is_kept), np.r_[0, np.cumsum(is_kept) * is_kept].astype(np.int32)
-        renumber_edges(self.in_words, np.arange(len(self.in_words.weights)), numbers)
-        renumber_edges(self._in_tokens, kept, numbers)
+        renumber_edges(self.in_words, np.arange(len(self.in_words.weights)), numbers, self.in_words)
+        renumber_edges(self._in_tokens, kept, numbers, self._in_tokens)
         self.tokens, self.counts = self.tokens.select(kept), self.counts[kept]
         self._in_tokens.bounds = self.tokens.bounds
 
@@ -96,6 +96,6 @@ def shrink(model: Model, sizes: list[int], report: Callable[[float], None]) -> l
     return results
 
 
-def train(counts: dict[bytes, int], sizes: list[int], report: Callable[[float], None]) -> list[Scored]:
-    weights = np.array(list(counts.values()), np.float64)
-    return shrink(Model.from_substrings(list(counts), weights, weights > 1), sizes, report)
+def train(counts: Counts, sizes: list[int], report: Callable[[float], None]) -> list[Scored]:
+    words, weights = counts.shortened(LONGEST_WORD).commonest(MOST_BYTES)
+    return shrink(Model.from_substrings(words, weights, weights > 1), sizes, report)

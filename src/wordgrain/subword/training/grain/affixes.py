@@ -26,7 +26,7 @@ _SHORTEST_COMPOUND = 7
 class _Suffixes:
     """Learns which endings of words are suffixes. Given the words reversed, it finds prefixes."""
 
-    def __init__(self, counts: Mapping[str, int]) -> None:
+    def __init__(self, counts: Mapping[str, float]) -> None:
         self._counts = counts
         cases = Counter(
             (word[cut:], min(cut, _LONG_STEM), is_word) for word in counts for cut, is_word in self._cuts(word)
@@ -64,7 +64,7 @@ class _Suffixes:
 
 
 class MorphSplitter:
-    def __init__(self, counts: Mapping[str, int]) -> None:
+    def __init__(self, counts: Mapping[str, float]) -> None:
         """`counts` has the corpus's words in lower case."""
         self._counts = counts
         self._suffixes = _Suffixes(counts)
