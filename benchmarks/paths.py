@@ -93,7 +93,7 @@ def simplemma():
 def our_training(algorithm):
     from wordgrain import Tokenizer
 
-    return lambda: Contestant(lambda texts: Tokenizer.train(texts, algorithm, 2000))
+    return lambda: Contestant(lambda texts: Tokenizer.train(texts, algorithm, 2000, pattern="gpt2"))
 
 
 def their_training(algorithm):

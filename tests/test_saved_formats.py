@@ -31,7 +31,7 @@ def unpickled(name):
 
 def test_the_tokenizer():
     tokenizer = Tokenizer.load(SAVED / "tokenizer-1.json")
-    assert tokenizer.method == "likelihood" and tokenizer.methods == tuple(EXPECTED["ids"])
+    assert tokenizer.method == "likelihood" and tokenizer.methods == (*EXPECTED["ids"], "sampling")
     for method, ids in EXPECTED["ids"].items():
         assert tokenizer.with_method(method).encode(EXPECTED["text"], parse_special=True, seed=1) == ids
         assert tokenizer.decode(ids) == EXPECTED["text"]

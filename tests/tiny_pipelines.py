@@ -53,7 +53,7 @@ PIPELINES = {
     "bert": (wordpiece, normalizers.BertNormalizer(), pre.BertPreTokenizer(), decoders.WordPiece(), True),
     "metaspace": (unigram, None, pre.Metaspace(prepend_scheme="first"), decoders.Metaspace(), True),
     "digits": (bpe, None, pre.Sequence([pre.Digits(True), pre.ByteLevel(False)]), decoders.ByteLevel(), True),
-    "two digits": (bpe, None, split(families.LLAMA3_PATTERN.replace("{1,3}", "{1,2}")), decoders.ByteLevel(), False),
+    "two digits": (bpe, None, split(families.LLAMA3_PATTERN.replace("{1,3}", "{1,2}")), decoders.ByteLevel(), True),
     "possessive": (bpe, None, split(families.CL100K_PATTERN), decoders.ByteLevel(), False),
     "end of word": (
         functools.partial(bpe, end_of_word_suffix="</w>"),

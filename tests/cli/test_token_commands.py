@@ -103,21 +103,26 @@ def test_count_and_npy(command):
     assert "no .npy file" in command("tokenize --format ids -o other.npy", TEXT, status=1)
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_megatrons_own_reader_opens_what_we_write(command):
-    from megatron.core.datasets.indexed_dataset import IndexedDataset
+# Importing Megatron changes how torch unpickles, so it gets a process of its own.
+READ_WITH_MEGATRON = """
+import json, sys
+from megatron.core.datasets.indexed_dataset import IndexedDataset
+datasets = list(map(IndexedDataset, sys.argv[1:]))
+print(json.dumps([([one[at].tolist() for at in range(len(one))], one.document_indices.tolist()) for one in datasets]))
+"""
 
-    large = tiny.wordpiece([*map(str, range(70_000))], pre_tokenizer=tiny.WHITESPACE)
-    large.save("large.json")
+
+def test_megatrons_own_reader_opens_what_we_write(command):
+    tiny.wordpiece([*map(str, range(70_000))], pre_tokenizer=tiny.WHITESPACE).save("large.json")
     command("tokenize -v large.json --format megatron --no-eod -o large.bin", "69999 1\n\n2\n")
-    dataset = IndexedDataset("large")  # Its arrays are valid only while it lives.
-    assert [dataset[at].tolist() for at in range(len(dataset))] == [[70_000, 2], [], [3]]
-    tokenizer = Tokenizer.load("en")
     for _ in range(2):
         command("tokenize --format megatron --eod '<|endoftext|>' -o corpus", TEXT)
-    dataset, eod = IndexedDataset("corpus"), tokenizer.token_to_id("<|endoftext|>")
-    assert [dataset[at].tolist() for at in range(len(dataset))] == [[*tokenizer.encode(line), eod] for line in LINES]
-    assert dataset.document_indices.tolist() == list(range(len(LINES) + 1))
+    printed = subprocess.check_output([sys.executable, "-c", READ_WITH_MEGATRON, "large", "corpus"], text=True)
+    (large, _), (sequences, documents) = json.loads(printed.splitlines()[-1])
+    assert large == [[70_000, 2], [], [3]]
+    tokenizer = Tokenizer.load("en")
+    assert sequences == [[*tokenizer.encode(line), tokenizer.token_to_id("<|endoftext|>")] for line in LINES]
+    assert documents == list(range(len(LINES) + 1))
     Path("mine.idx").write_text("notes")
     assert "did not write" in command("tokenize --format megatron --no-eod -o mine", TEXT, status=1)
 

@@ -190,6 +190,19 @@ def test_ablation_against_a_plain_version(seed):
     assert sage.ablation_losses(sample, vectors) == pytest.approx([wanted[name] for name in names], abs=1e-2)
 
 
+def test_one_pruning_step_against_a_plain_version(tmp_path):
+    """The tokens that occur are ranked by their loss, and the lowest go. Those that do not occur are left out."""
+    start = Tokenizer.train(TEXTS, "bpe", 500).vocabulary.pieces
+    names = [*map(chr, range(256)), *(piece.replace("Ġ", " ").replace("Ċ", "\n") for piece in start[256:])]
+    tokens, lines = [name.encode("latin-1") for name in names], TEXTS[:100]
+    run = sage._Run(tmp_path / "checkpoint", lambda: (tokens, np.zeros(len(tokens))))
+    run.shrink(pack([line.encode() for line in lines]), 350, 0, lambda _: None)
+    losses = plain_ablation(lines, dict(zip(names, run.state["vectors"].astype(float), strict=True)))
+    kept = [token.decode() for token in run.result(350).tokens[256:]]
+    assert len(kept) == 94 < len(losses) and set(kept) < set(losses)
+    assert min(map(losses.get, kept)) > max(losses[name] for name in losses if name not in kept) - 1e-2
+
+
 def test_embeddings_bring_together_what_occurs_together():
     generator = np.random.default_rng(0)
     tokens = (generator.integers(50, size=(4000, 10)) + 50 * (np.arange(4000) % 2)[:, None]).astype(np.int32)
