@@ -2,7 +2,6 @@
 
 import math
 import tempfile
-import time
 from pathlib import Path
 
 import harness
@@ -29,15 +28,12 @@ def sample_lines(texts):
 
 
 def trained(options, texts, size):
-    """Each contestant's name, its tokenizer, and the seconds that it took on one core. BPE comes first."""
+    """Each contestant's name and tokenizer. BPE comes first."""
     for algorithm in dict.fromkeys(["bpe", *options.algorithms]):
-        Tokenizer.train(texts[:1], algorithm, 520)  # Compiling is not training.
         variants = {f"grain, {dial:g}": {"dial": dial} for dial in options.dials} if algorithm == "grain" else None
         usual = {"sample_lines": sample_lines(texts)} if algorithm == "sage" else {}
         for name, settings in (variants or {algorithm: usual}).items():
-            started = time.perf_counter()
-            tokenizer = Tokenizer.train(texts, algorithm, size, **settings)
-            yield name, tokenizer, time.perf_counter() - started
+            yield name, Tokenizer.train(texts, algorithm, size, **settings)
 
 
 def measured(benchmark, tokenizer, metric="f1_all"):
@@ -48,12 +44,12 @@ def english(options):
     """Return each contestant's tokens over BPE's, and its F1."""
     folder, test = options.data / "subword" / "morphology" / "en", harness.read_corpus(options.data, "test")
     benchmark = Benchmark(morphology=[folder / f"{name}.tsv.xz" for name in corpora.HELD_OUT_ENGLISH], resamples=0)
-    harness.print_header(f"English, {ENGLISH_SIZE:,} tokens", "Trainer", "Tokens over BPE's", "f1_all", "Seconds")
+    harness.print_header(f"English, {ENGLISH_SIZE:,} tokens", "Trainer", "Tokens over BPE's", "f1_all")
     lengths, points = {}, {}
-    for name, tokenizer, seconds in trained(options, harness.read_corpus(options.data, "train"), ENGLISH_SIZE):
+    for name, tokenizer in trained(options, harness.read_corpus(options.data, "train"), ENGLISH_SIZE):
         lengths[name] = sum(tokenizer.count_batch(test))
         points[name] = lengths[name] / lengths["bpe"], measured(benchmark, tokenizer)
-        harness.print_row(name, *(f"{value:.3f}" for value in points[name]), f"{seconds:.0f}")
+        harness.print_row(name, *(f"{value:.3f}" for value in points[name]))
     return points
 
 
@@ -62,10 +58,10 @@ def mixed(options):
     texts, test = corpora.mixed(options.data)
     languages = corpora.REPORTED_LANGUAGES
     benchmarks = [Benchmark(morphology=corpora.gold_files(options.data, one), resamples=0) for one in languages]
-    columns = "Tokens over BPE's", "In the worst language", "Lone spaces", "f1_all", "Below `unigram` in", "Seconds"
+    columns = "Tokens over BPE's", "In the worst language", "Lone spaces", "f1_all", "Below `unigram` in"
     harness.print_header(f"Many languages, {MIXED_SIZE:,} tokens", "Trainer", *columns)
     lengths, scores, points, rows = {}, {}, {}, {}
-    for name, tokenizer, seconds in trained(options, texts, MIXED_SIZE):
+    for name, tokenizer in trained(options, texts, MIXED_SIZE):
         ids = [tokenizer.encode_batch(own).ids for own in test.values()]
         lengths[name] = np.array(list(map(len, ids)))
         scores[name] = np.array([measured(benchmark, tokenizer) for benchmark in benchmarks])
@@ -74,11 +70,11 @@ def mixed(options):
             lengths[name] / lengths["bpe"],
         )
         lone = (np.concatenate(ids) == tokenizer.token_to_id("Ġ")).mean()
-        rows[name] = f"{each.max():.2f} ({list(test)[each.argmax()]})", f"{lone:.1%}", f"{seconds:.0f}"
-    for name, (worst, lone, seconds) in rows.items():
+        rows[name] = f"{each.max():.2f} ({list(test)[each.argmax()]})", f"{lone:.1%}"
+    for name, (worst, lone) in rows.items():
         below = np.array(languages)[scores[name] < scores.get("unigram", 0)]
         listed = " ".join(below) if len(below) <= 4 else f"{len(below)} languages"
-        harness.print_row(name, f"{points[name][0]:.3f}", worst, lone, f"{points[name][1]:.3f}", listed, seconds)
+        harness.print_row(name, f"{points[name][0]:.3f}", worst, lone, f"{points[name][1]:.3f}", listed)
     return points
 
 
@@ -112,6 +108,12 @@ def sage_steps(options):
             path.write_text("".join(f"{token.hex()}\n" for token in one_sage_step(start, lines, 40960)))
             pair = start.with_method("longest_prefix"), Tokenizer.load(path)
         harness.print_row(name, *(f"{measured(benchmark, one, 'f1_paper'):.3f}" for one in pair))
+    harness.print_header(
+        "The paper's SaGe at 40,960 tokens, from each start", "File", "f1_paper", "paper_share", "f1_all"
+    )
+    for path in sorted((options.data / "subword" / "vocabs").glob("sage_*_40960.*")):
+        values = (measured(benchmark, Tokenizer.load(path), metric) for metric in ("f1_paper", "paper_share", "f1_all"))
+        harness.print_row(path.name, *(f"{value:.3f}" for value in values))
 
 
 def plot(curves, path):
@@ -135,7 +137,6 @@ if __name__ == "__main__":
     parser.add_argument("--dials", nargs="+", type=float, default=[0, 5, grain.DIAL, 40])
     parser.add_argument("--plot", type=Path, help="write the curve that the dial traces to this image")
     options = parser.parse_args()
-    harness.pin()
     harness.print_machine()
     results = {name.capitalize(): parts[name](options) for name in options.parts}
     if options.plot:

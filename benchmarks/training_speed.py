@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import resource
 import statistics
 import sys
 import tempfile
@@ -14,9 +15,10 @@ PEERS = {
     "bpe": ["tokenizers", "rustbpe", "gigatoken"],
     "wordpiece": ["tokenizers"],
     "unigram": ["tokenizers", "sentencepiece"],
+    "grain": [],
 }
 GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
-SIZE, WARM_UP_SIZE = 32768, 600
+SIZES, WARM_UP_SIZE = {"English": 32768, "Mixed": 65536}, 600
 
 
 def wordgrain(texts, algorithm, size):
@@ -60,22 +62,24 @@ def sentencepiece(texts, _, size):
     SentencePieceTrainer.train(sentence_iterator=lines, model_writer=io.BytesIO(), num_threads=1, **settings)
 
 
-def run_job(contestant, algorithm, path, cores):
+def run_job(contestant, algorithm, path, size, cores):
     harness.pin(cores)
     texts, train = pickle.loads(Path(path).read_bytes()), globals()[contestant]
     train(texts[:20], algorithm, WARM_UP_SIZE)
-    return harness.seconds(lambda: train(texts, algorithm, SIZE))
+    seconds = harness.seconds(lambda: train(texts, algorithm, size))
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def print_race(options, label, job):
-    pythons, times = dict(one.split("=", 1) for one in options.python), {}
-    for name in ["wordgrain", *PEERS[job["algorithm"]]] * options.rounds:
-        seconds = harness.in_fresh_process(__file__, job | {"contestant": name}, pythons.get(name, sys.executable))
-        times.setdefault(name, []).append(seconds)
-    medians = {name: statistics.median(own) for name, own in times.items() if None not in own}
-    ours = medians.pop("wordgrain")
-    peers = (f"{name} {medians[name]:.2f}" if name in medians else f"{name} fails" for name in PEERS[job["algorithm"]])
-    harness.print_row(job["algorithm"], label, f"{ours:.2f}", ", ".join(peers), f"{min(medians.values()) / ours:.1f}")
+    pythons, results, peers = dict(one.split("=", 1) for one in options.python), {}, PEERS[job["algorithm"]]
+    for name in ["wordgrain", *peers] * options.rounds:
+        result = harness.in_fresh_process(__file__, job | {"contestant": name}, pythons.get(name, sys.executable))
+        results.setdefault(name, []).append(result)
+    medians = {name: statistics.median(one[0] for one in own) for name, own in results.items() if None not in own}
+    ours, peak = medians.pop("wordgrain"), max(one[1] for one in results["wordgrain"])
+    listed = ", ".join(f"{name} {medians[name]:.1f}" if name in medians else f"{name} fails" for name in peers)
+    ratio = f"{min(medians.values()) / ours:.1f}" if medians else ""
+    harness.print_row(job["algorithm"], label, f"{ours:.2f}", f"{peak:.0f}", listed, ratio)
 
 
 if __name__ == "__main__":
@@ -87,10 +91,14 @@ if __name__ == "__main__":
     parser.add_argument("--python", nargs="+", default=[], metavar="PEER=PYTHON", help="another environment for a peer")
     options = parser.parse_args()
     harness.print_machine()
-    harness.print_header(f"Seconds to train {SIZE:,} tokens", "Algorithm", "Corpus", "wordgrain", "Peers", "Ratio")
+    harness.print_header("Seconds to train", "Algorithm", "Corpus", "wordgrain", "Its peak, MB", "Peers", "Ratio")
     corpora = {"English": harness.read_corpus(options.data, "train"), "Mixed": training_corpora.mixed(options.data)[0]}
     with tempfile.TemporaryDirectory() as folder:
         for label, texts in corpora.items():
             (path := Path(folder, label)).write_bytes(pickle.dumps(texts))
             for algorithm in options.algorithms:
-                print_race(options, label, {"algorithm": algorithm, "path": str(path), "cores": options.cores})
+                print_race(
+                    options,
+                    label,
+                    {"algorithm": algorithm, "path": str(path), "size": SIZES[label], "cores": options.cores},
+                )
