@@ -122,9 +122,12 @@ def plot(curves, path):
         axes.plot(*zip(*(point for name, point in points.items() if name.startswith("grain")), strict=True), color="C0")
         for name, point in points.items():
             axes.scatter(*point, color="C0" if name.startswith("grain") else "C1", zorder=2)
-            axes.annotate(name, point, xytext=(5, -10), textcoords="offset points", fontsize=9)
+            label = name.removeprefix("grain, ")
+            offset = (5, -10) if label == name else (-12, 6)
+            axes.annotate(label, point, xytext=offset, textcoords="offset points", fontsize=9)
+        axes.legend(axes.lines, ["grain, by its dial"], loc="upper right", frameon=False)
         axes.set(title=title, xlabel="Tokens over BPE's (fewer is better)", ylabel="Morphological F1, held out")
-        axes.margins(0.2, 0.1)
+        axes.margins(0.15, 0.15)
         axes.grid(alpha=0.25)
     figure.savefig(path, dpi=100)
 
