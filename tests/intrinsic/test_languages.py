@@ -30,7 +30,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tiny.unigram(dict.fromkeys(BYTE_SYMBOLS, -9.0), pre_tokenizer=byte_level(prefix_space=False)).save("bytes.json")
     Path("rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in ROWS))
-    pd.DataFrame(ROWS).to_csv("rows.csv", encoding="utf-8-sig")
+    pd.DataFrame(ROWS).to_csv("rows.csv", header=["ID", " Lang", "Text"], encoding="utf-8-sig")
     pd.DataFrame(ROWS).to_parquet("rows.parquet")
     Path("gold.tsv").write_text("undo\tun do\nuntie\tun tie\ntied\ttie d\n")
     Path("a.txt").write_text("undo undo\n")

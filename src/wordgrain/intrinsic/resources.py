@@ -191,10 +191,12 @@ def _labelled(paths: list[Path], names: list[str], options: InputOptions) -> Ite
     for records in (records for path in paths for records in read_records(path, options)):
         for line, text, fields in zip(records.lines, records.texts, records.fields(), strict=True):
             where = place(records.path, line)
-            for name in names:
-                if fields.get(name) in (None, "") or isinstance(fields[name], list | dict):
+            loosely = {key.strip().lower(): value for key, value in fields.items()}  # as spreadsheets have headers
+            values = [fields.get(name, loosely.get(name.lower())) for name in names]
+            for name, value in zip(names, values, strict=True):
+                if value in (None, "") or isinstance(value, list | dict):
                     raise WordgrainError(f"{where}: the record needs a name or a number in the field {name}")
-            yield where, text, [str(fields[name]).strip() for name in names]
+            yield where, text, [str(value).strip() for value in values]
 
 
 def read_corpora(corpora: list[Path], by: str | None, options: InputOptions) -> dict[str, list[list[str]]]:
