@@ -4,6 +4,7 @@ Each cell is the peer's time over ours, on one core. A contestant is loaded afre
 meets each input once; contestants take turns, and the median counts. Commands are timed as whole processes.
 """
 
+import importlib.util
 import json
 import lzma
 import random
@@ -115,6 +116,18 @@ def padded(make_tokenizer):
         return Contestant(lambda texts: [tokenizer(texts[at : at + 64], **options) for at in range(0, len(texts), 64)])
 
     return make
+
+
+def our_transformers_tokenizer():
+    from wordgrain.integrations.transformers import to_transformers
+
+    return to_transformers(load("bert-uncased"))
+
+
+def their_transformers_tokenizer():
+    import transformers
+
+    return transformers.AutoTokenizer.from_pretrained(ON_HUB["bert-uncased"][0])
 
 
 def as_words(texts):
@@ -255,10 +268,6 @@ for line in open(sys.argv[1], encoding="utf-8"):
 
 def jobs():
     """By title: the peer's name, how to make ours and the peer, and the kinds of input, or None for all."""
-    import transformers
-
-    from wordgrain.integrations.transformers import to_transformers
-
     table = {}
     for task, title in {"encode": "Encoding", "offsets": "Offsets", "decode": "Decoding"}.items():
         for vocabulary, fastest in {"gpt2": "gigatoken", "bert-uncased": "nanotoken", "xlm-r": "tokie"}.items():
@@ -278,8 +287,8 @@ def jobs():
         "Lemmas in scikit-learn": ("simplemma", sklearn_job(True), sklearn_job(False), SPACED),
         "Transformers, padded batches of 64": (
             "AutoTokenizer",
-            padded(lambda: to_transformers(load("bert-uncased"))),
-            padded(lambda: transformers.AutoTokenizer.from_pretrained(ON_HUB["bert-uncased"][0])),
+            padded(our_transformers_tokenizer),
+            padded(their_transformers_tokenizer),
             None,
         ),
         "Arrow": ("our encode_batch", arrow_job, tokenizer_job("wordgrain", "gpt2", "encode"), large),
@@ -291,6 +300,11 @@ def jobs():
             SPACED,
         ),
     }
+
+
+def can_race(peer):
+    """tokie has no build for Python 3.15, so its rows need a run under 3.14."""
+    return peer != "tokie" or importlib.util.find_spec(peer) is not None
 
 
 def shortened(texts, characters):
@@ -324,6 +338,7 @@ def loading(rounds):
     pairs = {
         f"{vocabulary}, against {peer}": (tokenizer("wordgrain", vocabulary), tokenizer(peer, vocabulary))
         for vocabulary, peer in {"gpt2": "gigatoken", "bert-uncased": "nanotoken", "xlm-r": "tokie"}.items()
+        if can_race(peer)
     }
     pairs["English lemmas, against simplemma"] = lambda: english().lemmatize(["cats"]), fresh_simplemma
     harness.print_header("Loading, up to the first result", "What", "Our seconds", "Ratio")
@@ -346,7 +361,7 @@ if __name__ == "__main__":
     print(", ".join(f"{kind} {sum(len(text.encode()) for text in own) / 1e6:.1f} MB" for kind, own in texts.items()))
     harness.print_header("The peer's time over ours", "Job", "Peer", *(kind[0].upper() + kind[1:] for kind in texts))
     for title, (peer, *makers, kinds) in jobs().items():
-        if any(word in title for word in options.jobs):
+        if any(word in title for word in options.jobs) and can_race(peer):
             ratios = race(title, makers, {kind: texts[kind] for kind in kinds or texts}, options.rounds)
             harness.print_row(title, peer, *(f"{ratios[kind]:.1f}" if kind in ratios else "" for kind in texts))
     if any(word in "Loading" for word in options.jobs):

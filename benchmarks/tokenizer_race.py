@@ -49,12 +49,17 @@ def run_job(contestant, files, task, given, options, is_touched, kept):
     first, given = given if task == "file" else (given[:1] if task == "decode" else WARM_UP, given)
     if task == "chunks":  # A text that needs no cutting would leave most of the code unused.
         first = [" ".join(WARM_UP * 300)]
+    if "threads" in options:  # A short batch starts no threads, and the first start imports their pool.
+        first = WARM_UP * 30_000
     call(first)
     if is_touched:
         harness.touch_memory()
     started = harness.start_clock()
     result = call(given)
     seconds, result = time.perf_counter() - started, checkable(result)
+    if task == "file":  # Each run writes a new file. To replace one safely, we would first wait for the disk.
+        for written in Path(given).parent.glob("*.bin*"):
+            written.unlink()
     if kept:
         np.save(kept, result)
     return seconds, digest(result)

@@ -165,7 +165,7 @@ class Tables:
         paths = self.keep("paths", (warm_up, self.corpus_file("train", train)))
         self.row("gpt2, 54 MB, cold", self.speed("train"), files, "file", paths)
         # The row above has shown that our ids are the reference's, which would take many minutes on a gigabyte.
-        ids, right = np.fromfile(self.folder / "train.bin", "<u2").astype(np.uint32), hashlib.sha256()
+        ids, right = Tokenizer.load(files["json"]).encode_batch(train, add_special_tokens=False).ids, hashlib.sha256()
         for _ in range(repeats := GIGABYTE // sum(len(text.encode()) for text in train) + 1):
             right.update(ids)
         paths = self.keep("paths", (warm_up, self.corpus_file("large", train, repeats)))
@@ -212,7 +212,7 @@ class Tables:
     def threads(self):
         harness.print_header("Threads, MB/s", "Vocabulary", "One", "Two", "Ratio")
         for name, files in self.each(["gpt2", "xlm-r"]):
-            one, two = self.against_ourselves(files, [{}, {"threads": 2}])
+            one, two = self.against_ourselves(files, [{"threads": 1}, {"threads": 2}])
             harness.print_row(name, *map(self.speed("english"), (one, two)), f"{one / two:.2f}")
 
 

@@ -1,6 +1,6 @@
 """Train vocabularies with each algorithm, on English and on many languages, and print how they do."""
 
-import math
+import itertools
 import tempfile
 from pathlib import Path
 
@@ -84,9 +84,10 @@ def one_sage_step(tokenizer, lines, size):
     tokens = list(dict.fromkeys([*(bytes([byte]) for byte in range(256)), *filter(None, spelled)]))
     sample = sage.tokenized(lines, pack(tokens), np.ones(len(tokens), bool))
     vectors = embed(sample.tokens, sample.line_ends, len(tokens), np.random.default_rng(0), lambda _: None)
-    losses = sage.ablation_losses(sample, vectors)
-    losses[np.bincount(sample.tokens, minlength=len(tokens)) == 0], losses[:256] = -math.inf, math.inf
-    return [tokens[at] for at in np.sort(np.argsort(losses, kind="stable")[-size:])]
+    is_active = np.bincount(sample.tokens, minlength=len(tokens)) > 0
+    is_active[:256] = True
+    is_active[sage.least_missed(sample, vectors, is_active, max(is_active.sum() - size, 0))] = False
+    return list(itertools.compress(tokens, is_active))
 
 
 def sage_steps(options):

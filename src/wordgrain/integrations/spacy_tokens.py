@@ -1,21 +1,26 @@
-"""Reading spaCy's tokens and writing to them. Each step maps a whole column, which is faster than a loop."""
+"""Reading spaCy's tokens and writing to them. Columns go in and out as arrays, since a `Token` is slow to make."""
 
 import itertools
-import operator
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+
 from wordgrain.errors import import_extra
 from wordgrain.lemma.lemmatizer import Lemmatizer
+from wordgrain.lemma.ranking import Tags
 from wordgrain.lemma.tags import UPOS
 
 spacy = import_extra("spacy", "spacy")
-Token = spacy.tokens.Token
 
 _NUMBERS = {upos: int(spacy.parts_of_speech.IDS[upos]) for upos in UPOS}
 _NAMES = {number: upos for upos, number in _NUMBERS.items()}
-_ORTH, _POS, _LEMMA, _STARTS_SENTENCE = map(operator.attrgetter, ["orth", "pos", "lemma", "is_sent_start"])
+_SPACE = int(spacy.parts_of_speech.SPACE)
+_SET_MORPH = spacy.tokens.Token.morph.__set__
+# The columns that are read. The last two are also written.
+_ATTRIBUTES = [int(spacy.attrs.IDS[name]) for name in ("ORTH", "SENT_START", "MORPH", "LEMMA", "POS")]
+_ORTH, _SENT_START, _MORPH, _LEMMA, _POS = range(len(_ATTRIBUTES))
 _MOST_SPELLINGS = 200_000
 
 
@@ -27,24 +32,16 @@ class _Memo(dict[Any, Any]):
         return self.setdefault(key, self._make(key))
 
 
-def _assign(field: Any, tokens: list[Any], values: Iterable[Any], are_open: Iterable[bool] | None) -> None:
-    """Set a field of all tokens, or of those that are open."""
-    if are_open is None:
-        deque(map(field.__set__, tokens, values, strict=True), 0)
-    else:
-        deque(itertools.starmap(field.__set__, itertools.compress(zip(tokens, values, strict=True), are_open)), 0)
+def _where(flags: Iterable[bool], first: int = 0) -> list[int]:
+    return list(itertools.compress(itertools.count(first), flags))
 
 
 class Annotator:
     """For the documents of one vocabulary."""
 
     def __init__(self, lemmatizer: Lemmatizer, vocab: Any, overwrite: bool, tags: bool) -> None:
-        self.vocab, self._lemmatizer, self._overwrite, self._tags = (
-            vocab,
-            lemmatizer,
-            overwrite,
-            tags and lemmatizer.has_tags,
-        )
+        self.vocab, self._lemmatizer, self._overwrite = vocab, lemmatizer, overwrite
+        self._sets_tags = tags and lemmatizer.has_tags
         self._spellings, self._spaces, self._stops = _Memo(self._spell), set[int](), set[int]()
         self._numbers = _Memo(lambda tags: _NUMBERS[tags[0]])
         self._morphs = _Memo(lambda tags: spacy.tokens.MorphAnalysis(vocab, tags[1]))
@@ -61,42 +58,60 @@ class Annotator:
             self._stops.add(orth)
         return text
 
-    def _read(self, doc: Any, tokens: list[Any], spaces: list[Any]) -> list[list[str]]:
-        """A document's sentences. Its tokens go into one of the two lists, since whitespace is no word's context."""
-        own = list(doc)
-        words = list(map(self._spellings.__getitem__, orths := list(map(_ORTH, own))))
-        is_marked = doc.has_annotation("SENT_START")
-        starts = list(map(_STARTS_SENTENCE, own)) if is_marked else [True, *map(self._stops.__contains__, orths)]
-        bounds = [0, *itertools.compress(range(1, len(own)), starts[1:]), len(own)]
-        if self._spaces.isdisjoint(orths):
-            tokens += own
-            return [words[start:end] for start, end in itertools.pairwise(bounds)]
-        are_words = list(map(operator.not_, are_spaces := list(map(self._spaces.__contains__, orths))))
-        tokens += itertools.compress(own, are_words)
-        spaces += itertools.compress(own, are_spaces)
-        return [
-            list(itertools.compress(words[start:end], are_words[start:end]))
-            for start, end in itertools.pairwise(bounds)
-        ]
+    def _sentence_starts(self, doc: Any, table: np.ndarray, orths: list[int]) -> list[int]:
+        """The tokens after the first that start a sentence."""
+        marks = table[1:, _SENT_START].tolist()
+        if any(marks) or "sents" in doc.user_hooks:
+            return _where(map((1).__eq__, marks), 1)
+        return _where(map(self._stops.__contains__, orths[:-1]), 1)
+
+    def _read(self, doc: Any, table: np.ndarray) -> tuple[list[list[str]], Any]:
+        """A document's sentences, and an index of their words among its tokens. Whitespace is no word's context."""
+        orths = table[:, _ORTH].tolist()
+        words = list(map(self._spellings.__getitem__, orths))
+        bounds, places = [0, *self._sentence_starts(doc, table, orths), len(orths)], slice(None)
+        if not self._spaces.isdisjoint(orths):
+            are_words = ~np.fromiter(map(self._spaces.__contains__, orths), bool, len(orths))
+            words, places = list(itertools.compress(words, are_words.tolist())), np.flatnonzero(are_words)
+            bounds = np.searchsorted(places, bounds).tolist()
+        return [words[start:end] for start, end in itertools.pairwise(bounds)], places
+
+    def _given_tags(self, sentences: list[list[str]], columns: list[np.ndarray]) -> list[list[str | None]] | None:
+        if not (self._lemmatizer.has_tags and any(map(np.count_nonzero, columns))):
+            return None
+        names = map(_NAMES.get, np.concatenate(columns).tolist())
+        return [list(itertools.islice(names, len(words))) for words in sentences]
+
+    def _set_tags(self, doc: Any, table: np.ndarray, places: Any, tags: list[Tags]) -> None:
+        """Only where they are empty. `from_array` would parse each token's features, so those are set one by one."""
+        numbers = np.full(len(table), _SPACE, np.uint64)
+        numbers[places] = list(map(self._numbers.__getitem__, tags))
+        np.copyto(table[:, _POS], numbers, where=table[:, _POS] == 0)
+        tokens = doc if len(tags) == len(doc) else map(doc.__getitem__, places.tolist())
+        pairs = zip(tokens, map(self._morphs.__getitem__, tags), strict=True)
+        deque(itertools.starmap(_SET_MORPH, itertools.compress(pairs, (table[places, _MORPH] == 0).tolist())), 0)
+
+    def _set_lemmas(self, table: np.ndarray, places: Any, hashes: list[int]) -> None:
+        """Whitespace is its own lemma."""
+        table[places, _ORTH] = hashes
+        np.copyto(table[:, _LEMMA], table[:, _ORTH], where=self._overwrite or table[:, _LEMMA] == 0)
 
     def annotate(self, docs: list[Any]) -> None:
-        tokens, spaces, given = list[Any](), list[Any](), None
-        sentences = [words for doc in docs for words in self._read(doc, tokens, spaces)]
-        has_pos = self._lemmatizer.has_tags and any(doc.has_annotation("POS") for doc in docs)
-        if has_pos:
-            names = map(_NAMES.get, map(_POS, tokens))
-            given = [list(itertools.islice(names, len(words))) for words in sentences]
-        if self._tags:
+        tables = [doc.to_array(_ATTRIBUTES) for doc in docs]
+        by_doc, all_places = zip(*map(self._read, docs, tables, strict=True), strict=True)
+        sentences = list(itertools.chain.from_iterable(by_doc))
+        given = self._given_tags(sentences, [table[own, _POS] for table, own in zip(tables, all_places, strict=True)])
+        if self._sets_tags:
             (lemmas, _, _), tags = self._lemmatizer.tag(sentences, given)
-            lack_pos = [not token.pos for token in tokens] if has_pos else None
-            lack_morph = (
-                [not one.has_morph() for one in tokens] if any(doc.has_annotation("MORPH") for doc in docs) else None
-            )
-            _assign(Token.pos, tokens, map(self._numbers.__getitem__, tags), lack_pos)
-            _assign(Token.morph, tokens, map(self._morphs.__getitem__, tags), lack_morph)
         else:
             lemmas = list(itertools.chain.from_iterable(self._lemmatizer.lemmatize_batch(sentences, given)))
-        _assign(Token.lemma_, tokens, lemmas, None if self._overwrite else map(operator.not_, map(_LEMMA, tokens)))
-        for token in spaces:
-            token.lemma = token.orth if self._overwrite else token.lemma or token.orth
-            token.pos = token.pos or spacy.parts_of_speech.SPACE * self._tags
+        # The hashes are not kept for later calls, because the end of a memory zone makes spaCy forget their strings.
+        distinct = set(lemmas)
+        hash_of, start = dict(zip(distinct, map(self.vocab.strings.add, distinct), strict=True)).__getitem__, 0
+        for doc, table, places, own in zip(docs, tables, all_places, by_doc, strict=True):
+            end = start + sum(map(len, own))
+            self._set_lemmas(table, places, list(map(hash_of, lemmas[start:end])))
+            if self._sets_tags:
+                self._set_tags(doc, table, places, tags[start:end])
+            doc.from_array(_ATTRIBUTES[_LEMMA:], table[:, _LEMMA:])
+            start = end

@@ -165,6 +165,15 @@ def bytes_between(code: Emitter, text: Any, start: Any, low: Any, high: Any, ore
     return code.opaque(code.bitcast(code.icmp_unsigned("<=", shifted, width), code.word))
 
 
+@operation(int, Bytes, int, int)
+def sum_of_bytes(code: Emitter, numbers: Any, start: Any, count: Any) -> Any:
+    """The sum of `count` bytes, up to 64. All 64 must be readable."""
+    lanes, short = code.vector(code.byte, 64), code.integer(16)
+    wanted = code.icmp_signed("<", lanes(list(range(64))), code.splat(code.trunc(count, code.byte), lanes))
+    widened = code.zext(code.select(wanted, code.read(numbers, start, lanes), lanes(None)), code.vector(short, 64))
+    return code.zext(code.named("llvm.vector.reduce.add.v64i16", short, widened), code.word)
+
+
 def _least_of(count: int) -> Callable[..., Any]:
     """An operation that finds the smallest of so many unsigned 32-bit numbers."""
 

@@ -37,6 +37,7 @@ new_list = _api("address", "PyList_New", "word")
 give_to_list = _api("half", "PyList_SetItem", "address", "word", "address")  # takes over the reference
 append = _api("half", "PyList_Append", "address", "address")
 new_int = _api("address", "PyLong_FromSsize_t", "word")
+int_value = _api("word", "PyLong_AsSsize_t", "address")  # fails for anything but an `int`
 new_bytes = _api("address", "PyBytes_FromStringAndSize", "address", "word")
 call_with = _api("address", "PyObject_CallOneArg", "address", "address")
 string_length = _api("word", "PyUnicode_GetLength", "address")  # fails for anything but a string
@@ -62,12 +63,18 @@ def new_string(code: Emitter, points: Any) -> Any:
     return code.ptrtoint(string, code.word)
 
 
-@operation(int, Bytes)
-def decoded_string(code: Emitter, utf8: Any) -> Any:
-    """A string from UTF-8, in which surrogates may stand like any other character."""
-    data, size = code.bitcast(code.extract_value(utf8, 0), code.address), code.extract_value(utf8, 1)
-    errors = code.context.insert_const_string(code.module, "surrogatepass")
-    return code.ptrtoint(code.named("PyUnicode_DecodeUTF8", code.address, data, size, errors), code.word)
+def _from_utf8(errors: str) -> Callable[..., Any]:
+    """An operation that makes a string, with one of Python's handlers for broken UTF-8."""
+
+    def emit(code: Emitter, utf8: Any) -> Any:
+        data, size = code.bitcast(code.extract_value(utf8, 0), code.address), code.extract_value(utf8, 1)
+        handler = code.context.insert_const_string(code.module, errors)
+        return code.ptrtoint(code.named("PyUnicode_DecodeUTF8", code.address, data, size, handler), code.word)
+
+    return operation(int, Bytes)(emit)
+
+
+decoded_string, strictly_decoded_string = _from_utf8("surrogatepass"), _from_utf8("strict")
 
 
 @operation(int)

@@ -51,12 +51,8 @@ class Budget:
         self.size, self.template_size, self.room = int(size), template_size, int(size) - template_size
 
     def token_starts(self, text: str) -> Sequence[int]:
-        """Where each token starts, in rising order even if a normalizer has moved marks; and where the text ends."""
-        starts = self._token_starts(text)
-        rising = np.empty(len(starts) + 1, np.uint32)
-        np.maximum.accumulate(starts, out=rising[:-1])
-        rising[-1] = len(text)
-        return rising.data
+        """Where each token starts, and last where the text ends. A view gives plain numbers faster than an array."""
+        return self._token_starts(text).data
 
     def too_small(self, character: str, at: int) -> WordgrainError:
         needed = self.count(character) + self.template_size

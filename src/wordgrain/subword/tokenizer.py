@@ -27,7 +27,7 @@ from wordgrain.subword.encode.routes import ParseSpecial, Request, Routes, Strin
 from wordgrain.subword.encode.token_tables import tables_of
 from wordgrain.subword.formats import locating, storage
 from wordgrain.subword.kernels.state import CLOSES, ONLY_COUNT, OPENS, WITH_SPANS, WITH_TEMPLATE
-from wordgrain.subword.model.ids import Ids, checked_flat, checked_ids, checked_rows
+from wordgrain.subword.model.ids import Ids, checked_flat, checked_ids, decode_row, decode_rows
 from wordgrain.subword.model.methods import Method, choose_method, methods_of
 from wordgrain.subword.model.stream import DecodeStream
 from wordgrain.subword.model.vocabulary import Vocabulary
@@ -431,8 +431,7 @@ class Tokenizer:
 
     def decode(self, ids: Ids, *, skip_special_tokens: bool = False) -> str:
         """Follow the file's decoder. Bytes that are no whole character become U+FFFD."""
-        decoder = self._vocabulary.decoder
-        return decoder.decode_one(checked_ids(decoder, ids), skip_special_tokens)
+        return decode_row(self._vocabulary.decoder, ids, bool(skip_special_tokens))
 
     def decode_bytes(self, ids: Ids, *, skip_special_tokens: bool = False) -> bytes:
         decoder = self._vocabulary.decoder
@@ -440,10 +439,9 @@ class Tokenizer:
 
     def decode_batch(self, batch: Batch | Iterable[Ids], *, skip_special_tokens: bool = False) -> list[str]:
         decoder = self._vocabulary.decoder
-        flat = (
-            checked_flat(decoder, batch.ids, batch.starts) if isinstance(batch, Batch) else checked_rows(decoder, batch)
-        )
-        return decoder.decode(*flat, skip_special_tokens)
+        if isinstance(batch, Batch):
+            return decoder.decode(*checked_flat(decoder, batch.ids, batch.starts), skip_special_tokens)
+        return decode_rows(decoder, batch, bool(skip_special_tokens))
 
     def stream(self, *, skip_special_tokens: bool = False) -> DecodeStream:
         """A decoder for one id at a time. Its `push` and `finish` give strings that join to what `decode` gives."""

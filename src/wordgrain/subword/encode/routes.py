@@ -142,20 +142,23 @@ class Routes:
         return replace(batch, offsets=spans)
 
     def token_starts(self, text: str, parse_special: ParseSpecial) -> U32:
-        """Where each token of one text starts, with no template. For a small text, a batch would cost the most."""
+        """Where each token of one text starts, with no template, and last where the text ends.
+
+        The numbers never fall, even if a normalizer has moved marks. For a small text, a batch would cost the most.
+        """
         sizes = self._token_sizes
         flags = OPENS | CLOSES | AS_BYTES | (WITH_SPANS if sizes is None else 0)
         output = self.route(parse_special).shortcut.encode_small(text, flags)
         if output is None:
             spans = self.encode([text], Request(False, parse_special), offsets=True, covers_marks=False).offsets
             assert spans is not None
-            return spans[:, 0]
+            return _rising(spans[:, 0], len(text))
         numbers = np.frombuffer(output, np.uint32)
         if sizes is None:
-            return numbers[1::TRACKED_SIZE]
-        find_spans.raw(
-            sizes, numbers, array("q", (0, len(numbers))), 0, 0, spans := np.empty(2 * len(numbers), np.uint32)
-        )
+            return _rising(numbers[1::TRACKED_SIZE], len(text))
+        spans = np.empty(2 * len(numbers) + 1, np.uint32)
+        find_spans.raw(sizes, numbers, array("q", (0, len(numbers))), 0, 0, spans)
+        spans[-1] = len(text)
         return spans[::2]
 
     def count(self, texts: Strings, request: Request) -> I64:
@@ -171,6 +174,13 @@ class Routes:
         plan = Planner(pipeline, self._added(parse_special)).plan([with_pairs_joined(0, text)], 0, False)
         plan.first_parts = np.arange(len(plan.parts) + 1)
         return self._engine(pipeline).count(plan, plan.strings, Job())
+
+
+def _rising(starts: U32, end: int) -> U32:
+    rising = np.empty(len(starts) + 1, np.uint32)
+    np.maximum.accumulate(starts, out=rising[:-1])
+    rising[-1] = end
+    return rising
 
 
 def _reading_pairs[Result](texts: Strings, run: Callable[[Strings], Result]) -> Result:

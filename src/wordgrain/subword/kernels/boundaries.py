@@ -11,15 +11,16 @@ from wordgrain.subword.kernels.splitting import LETTER, LOWER, NUMBER, UPPER, WH
 # The kinds of boundary, from the worst.
 _NONE, _WORD, _LINE, _DOUBTFUL_SENTENCE, _SENTENCE, _PARAGRAPH = range(6)
 # What a mark does, in a table by code point. The scripts of the last two put no blank after them.
-_CLOSES, _STOPS, _BINDS, _ENDS_SENTENCE, _ENDS_CLAUSE = range(1, 6)
+_ENDS_LINE, _CLOSES, _STOPS, _BINDS, _ENDS_SENTENCE, _ENDS_CLAUSE = range(1, 7)
 MARKS = {
+    _ENDS_LINE: "\n\u2029",
     _CLOSES: "\"'”’»«“)]」』）",
     _STOPS: ".!?…",
     _BINDS: "\xa0\u2007\u202f",
     _ENDS_SENTENCE: "。！？।॥؟۔።։",
     _ENDS_CLAUSE: "，、；：\u200b",
 }
-_DOT, _OPENING, _PARAGRAPH_SEPARATOR = map(ord, ".(\u2029")
+_DOT, _OPENING = map(ord, ".(")
 _SHORT_NAME = 3  # letters, as in `Mrs.`
 _REACH = 64  # A run of blanks or of closing marks is followed this far.
 
@@ -57,7 +58,7 @@ def _kind_of_blanks(classes: Bytes, marks: Bytes, text: U32, start: int, end: in
     """The kind of boundary that a run of blanks is, and where a piece would end in it."""
     line_ends, cut = 0, end
     for at in range(start, end):
-        if text[at] == NEWLINE or text[at] == _PARAGRAPH_SEPARATOR:
+        if _mark(marks, text[at]) == _ENDS_LINE:
             line_ends, cut = line_ends + (1 if text[at] == NEWLINE else 2), at + 1
     if line_ends > 1:
         return _PARAGRAPH, cut
@@ -99,4 +100,6 @@ def best_boundary(classes: Bytes, marks: Bytes, text: U32, floor: int, limit: in
         if kind > best_kind and cut >= floor:
             best, best_kind = cut, kind
         at = start - 1
+        while best and at > floor and _mark(marks, text[at - 1]) == _NONE:  # Only a mark can beat the end of a word.
+            at -= 1
     return best

@@ -27,14 +27,8 @@ PENDING_SIZE = 4
 
 @inline
 def _start(table: MergeTable, rows: Rows, count: int, width: int) -> None:
-    bases, slots, tokens, ranks, before, after = (
-        table.bases,
-        table.slots,
-        rows.tokens,
-        rows.ranks,
-        rows.before,
-        rows.after,
-    )
+    bases, slots = table.bases, table.slots
+    tokens, ranks, before, after = rows.tokens, rows.ranks, rows.before, rows.after
     tokens[count * width] = MISSING  # The last row ends as the others do, at the next one's first lane.
     for lane in range(count * width):
         before[lane] = after[lane] = 1
@@ -62,14 +56,8 @@ def _find_least(table: MergeTable, rows: Rows, count: int, width: int) -> int:
 
 @kernel
 def _join(table: MergeTable, rows: Rows, count: int) -> None:
-    bases, slots, tokens, ranks, before, after = (
-        table.bases,
-        table.slots,
-        rows.tokens,
-        rows.ranks,
-        rows.before,
-        rows.after,
-    )
+    bases, slots = table.bases, table.slots
+    tokens, ranks, before, after = rows.tokens, rows.ranks, rows.before, rows.after
     active, leasts, pending, ranks_are_tokens = rows.active, rows.least, rows.pending, table.ranks_are_tokens
     for index in range(count):
         left, token = active[index] + (leasts[index] & _LANE_MASK), leasts[index] >> _LANE_BITS

@@ -5,7 +5,7 @@ A chunk that has no entry is resolved here. All progress is in `Work`, so writin
 
 from wordgrain.io.kernels.utf8 import count_characters
 from wordgrain.jit.dialect import inline, kernel
-from wordgrain.jit.machine import single_precision
+from wordgrain.jit.machine import bytes_between, single_precision, sum_of_bytes, trailing_zeros
 from wordgrain.jit.memory import I64, U32
 from wordgrain.subword.kernels.cache import (
     ABSENT,
@@ -40,6 +40,7 @@ from wordgrain.subword.kernels.state import (
 
 # No cached chunk moves the running score this far, so none can cross SCORE_RESET unseen.
 _SCORE_HEADROOM = 2_000.0
+_COUNTED_AT_ONCE = 64
 
 
 @inline
@@ -121,11 +122,14 @@ def _copy_hits(work: Work, past: int) -> None:
     work.chunk, work.count = chunk, count
 
 
-@inline
+@kernel
 def _count_hits(work: Work, past: int) -> None:
-    sizes, chunk, counted = work.window.sizes, work.chunk, work.counted
-    while chunk < past and sizes[chunk] != UNKNOWN_COUNT:
-        chunk, counted = chunk + 1, counted + sizes[chunk]
+    """Count chunks up to `past`, or to the first that has no entry. Each step becomes a few vector instructions."""
+    sizes, chunk, counted, known = work.window.sizes, work.chunk, work.counted, _COUNTED_AT_ONCE
+    while chunk < past and known == _COUNTED_AT_ONCE:
+        unknown = bytes_between(sizes, chunk, UNKNOWN_COUNT, UNKNOWN_COUNT, 0)
+        known = min(trailing_zeros(unknown), past - chunk)
+        counted, chunk = counted + sum_of_bytes(sizes, chunk, known), chunk + known
     work.chunk, work.counted = chunk, counted
 
 

@@ -13,7 +13,15 @@ from wordgrain.cache import Contents
 from wordgrain.errors import WordgrainError
 from wordgrain.io.packed import pack
 from wordgrain.jit.memory import I64, U32
-from wordgrain.subword.kernels.joining import CELL_TEXT, IRREGULAR, NO_TOKEN, OVERFLOWS, Surfaces, join_tokens
+from wordgrain.subword.kernels.joining import (
+    CELL_TEXT,
+    IRREGULAR,
+    NO_TOKEN,
+    OVERFLOWS,
+    Surfaces,
+    decode_list,
+    join_tokens,
+)
 
 _BYTES_PER_TOKEN = 6
 # Documents are joined about this many tokens at a time, so that the bytes are still in the CPU's cache.
@@ -59,6 +67,17 @@ class Decoder:
         self._surfaces = Surfaces(
             cells=cells[:size], first_cells=cells[-size:], overflow=table["overflow"], skipped=table["skipped"]
         )
+        self._surfaces.update(
+            list_ids=np.empty(_TOKENS_PER_ROUND, np.uint32),
+            list_text=np.empty(_BYTES_PER_TOKEN * _TOKENS_PER_ROUND, np.uint8),
+        )
+
+    @functools.cached_property
+    def decode_list(self) -> Callable[[Any, bool], str | None]:
+        """A shortcut for an ordinary list of ids. If it returns None, check the ids and use `decode_one`."""
+        call = functools.partial(decode_list.raw, self._surfaces.address)
+        vars(call)["kept_alive"] = self._surfaces
+        return call
 
     @functools.cached_property
     def is_plain(self) -> bool:

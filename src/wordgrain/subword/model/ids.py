@@ -1,4 +1,4 @@
-"""Checking the ids that a caller wants decoded."""
+"""Checking the ids that a caller wants decoded, and handing them to the decoder."""
 
 from array import array
 from collections.abc import Iterable, Sequence
@@ -14,6 +14,7 @@ from wordgrain.jit.memory import I64, U32
 from wordgrain.subword.model.decoding import Decoder
 
 type Ids = Sequence[int] | np.ndarray[Any, np.dtype[np.integer]]
+_SHORT_ARRAY = 128  # Up to so many ids, making a list is quicker than checking an array.
 
 
 def checked_ids(decoder: Decoder, ids: Any) -> U32:
@@ -40,7 +41,21 @@ def checked_flat(decoder: Decoder, flat: Any, given_starts: Any) -> tuple[U32, I
     return ids, starts
 
 
-def checked_rows(decoder: Decoder, given: Iterable[Ids]) -> tuple[U32, I64]:
-    """The ids end to end, and where each row starts."""
-    rows = [checked_ids(decoder, row) for row in as_iterable(given, "lists of ids", "use decode for one")]
-    return np.concatenate([np.empty(0, np.uint32), *rows]), bounds_of(rows)
+def _by_shortcut(decoder: Decoder, ids: Any, skip: bool) -> str | None:
+    if type(ids) is np.ndarray and ids.size <= _SHORT_ARRAY and ids.dtype.kind in "iu":
+        ids = ids.tolist()
+    return decoder.decode_list(ids, skip) if type(ids) is list else None
+
+
+def decode_row(decoder: Decoder, ids: Ids, skip: bool) -> str:
+    text = _by_shortcut(decoder, ids, skip)
+    return decoder.decode_one(checked_ids(decoder, ids), skip) if text is None else text
+
+
+def decode_rows(decoder: Decoder, given: Iterable[Ids], skip: bool) -> list[str]:
+    """The rows that cannot take the decoder's shortcut are checked, and then decoded together."""
+    rows = list(as_iterable(given, "lists of ids", "use decode for one"))
+    texts = [_by_shortcut(decoder, row, skip) for row in rows]
+    others = [checked_ids(decoder, row) for row, text in zip(rows, texts, strict=True) if text is None]
+    decoded = iter(decoder.decode(np.concatenate([np.empty(0, np.uint32), *others]), bounds_of(others), skip))
+    return [next(decoded) if text is None else text for text in texts]

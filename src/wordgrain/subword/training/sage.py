@@ -19,7 +19,7 @@ from wordgrain.cache import home
 from wordgrain.errors import WordgrainError
 from wordgrain.io.packed import Packed, pack
 from wordgrain.io.writing import write_bytes
-from wordgrain.jit.memory import F32, F64
+from wordgrain.jit.memory import F32, F64, I64
 from wordgrain.subword.encode.surrogates import with_pairs_joined
 from wordgrain.subword.encode.token_tables import byte_lexicon
 from wordgrain.subword.kernels.ablation import REACH, Sample, ablate_lines, tokenize_lines
@@ -123,6 +123,12 @@ def _checksum(state: dict[str, np.ndarray]) -> np.ndarray:
     return np.array(functools.reduce(lambda crc, name: zlib.crc32(state[name].tobytes(), crc), sorted(state), 0))
 
 
+def least_missed(sample: Sample, vectors: F32, is_active: np.ndarray, count: int) -> I64:
+    """So many of the active tokens, whose removal does least harm. Single bytes are never among them."""
+    candidates = BYTES + np.flatnonzero(is_active[BYTES:])
+    return candidates[np.argsort(ablation_losses(sample, vectors)[candidates], kind="stable")[:count]]
+
+
 class _Run:
     """The state between steps, which is what a checkpoint holds. A damaged one is made again."""
 
@@ -154,10 +160,7 @@ class _Run:
             if state["is_stale"]:
                 generator = np.random.default_rng([seed, size])
                 state["vectors"] = embed(sample.tokens, sample.line_ends, len(is_active), generator, report)
-            candidates = BYTES + np.flatnonzero(is_active[BYTES:])
-            dropped = candidates[
-                np.argsort(ablation_losses(sample, state["vectors"])[candidates], kind="stable")[:excess]
-            ]
+            dropped = least_missed(sample, state["vectors"], is_active, excess)
             is_active[dropped] = state["is_working"][dropped] = False
         state[f"size {size}"] = is_active
         state["is_stale"] = np.array(size in _RETRAIN_AT or bool(excess <= 0 and state["is_stale"]))
