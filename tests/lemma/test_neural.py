@@ -65,6 +65,17 @@ def test_it_learns_and_serves_the_whole_interface(tagger):
         tagger.lemmatize("mi rupiduok")
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+@pytest.mark.parametrize("has_bfloat16", [True, False])
+def test_cuda_trains_resumes_and_agrees_with_the_cpu(backbone, tmp_path, monkeypatch, has_bfloat16):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: has_bfloat16)
+    options = {"backbone": backbone, "epochs": 25, "learning_rate": 3e-3, "checkpoints": tmp_path / "checkpoints"}
+    trained, resumed = (Lemmatizer.train(TRAIN, DEV, engine="transformer", device="cuda", **options) for _ in range(2))
+    assert accuracy(trained) > 0.85 and resumed.rank(WORDS) == trained.rank(WORDS)
+    trained.save(tmp_path / "model")
+    assert accuracy(Lemmatizer.load(tmp_path / "model", device="cpu")) == pytest.approx(accuracy(trained), abs=0.011)
+
+
 def test_plain_transformers_gives_the_same_lemmas(saved, tagger):
     model = transformers.AutoModelForTokenClassification.from_pretrained(saved)
     tokenizer, agreeing = transformers.AutoTokenizer.from_pretrained(saved), 0
@@ -182,6 +193,27 @@ def test_the_hybrid_is_as_good_as_its_better_part(saved, tagger, tmp_path):
     assert loaded.rank([WORDS[0][:0], ["ta", "balumiok"]]) == hybrid.rank([["ta", "balumiok"]])
     assert loaded.lemmatize_batch([[]]) == [[]]
     assert all(sum(dict(own).values()) == pytest.approx(1) for own in hybrid.candidates(WORDS[0], k=99))
+
+
+def with_tags(sentences):
+    def tags(form, lemma):
+        if len(form) == 2:
+            return "DET", ""
+        return ("VERB", "") if form.startswith("ge") else ("PROPN", "") if form == lemma else ("NOUN", "Number=Plur")
+
+    return [[(*pair, *tags(*pair)) for pair in sentence] for sentence in sentences]
+
+
+def test_the_hybrid_has_the_tags_and_the_lexicon(saved, tmp_path):
+    pairs = [pair for sentences in (TRAIN, DEV, TEST) for pair in itertools.chain(*sentences)]
+    lexicon = write_treebank(tmp_path / "lexicon.tsv", [pairs])
+    Lemmatizer.train(with_tags(TRAIN), DEV, engine="hybrid", tagger=saved, lexicon=lexicon).save(tmp_path / "model")
+    hybrid = Lemmatizer.load(tmp_path / "model")
+    assert hybrid.analyze_batch(WORDS) == [[word[1:] for word in sentence] for sentence in with_tags(TEST)]
+    assert hybrid.analyze_texts([" ".join(WORDS[0])]) == hybrid.analyze_batch(WORDS[:1])
+    plural = WORDS[0][WORDS[0].index("mi") + 1]
+    assert hybrid.analyze(["mi", plural, "", "z" * 200], [None, "PROPN", None, None])[1].upos == "PROPN"
+    assert json.loads((tmp_path / "model/hybrid.json").read_text())["unseen"]["listed"] > 0
 
 
 @pytest.mark.parametrize(

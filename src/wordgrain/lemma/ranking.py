@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
-from wordgrain.lemma.text.kernels.state import STARTS_SENTENCE, Knowledge, Passage
+from wordgrain.lemma.tags import NO_TAG, VERB
+from wordgrain.lemma.text.kernels.state import IS_VERB, STARTS_SENTENCE, Knowledge, Passage
 from wordgrain.lemma.text.words import WordTable
 
 ENGINES = ("fast", "transformer", "hybrid")
@@ -104,24 +105,34 @@ class RankingEngine(Engine):
     def passage_reader(self) -> PassageReader:
         return self._read_passage
 
-    def _read_passage(self, words: WordTable, passage: Passage, _: bool) -> None:
-        count, forms = passage.count, passage.forms[: passage.count]
-        spelled = list(map(words.strings().__getitem__, words.spelled(forms).tolist()))
-        bounds = [*np.flatnonzero(passage.marks[:count] & STARTS_SENTENCE).tolist(), count]
-        lemmas, confidences, seen = self.guess([spelled[start:end] for start, end in itertools.pairwise(bounds)])
-        passage.lemmas[:count], passage.confidences[:count] = words.numbers_of(lemmas), confidences
-        passage.seen[:count], passage.bundles[:count] = [NOT_RECORDED if one is None else one for one in seen], 0
+    def rank_with_tags(self, sentences: list[list[str]], given: Given) -> tuple[list[Ranking], list[int]]:
+        """The rankings of all the words, and the number in `bundles` of the tags that go with each one's best lemma."""
+        rankings = self.rank(sentences)
+        return rankings, [0] * len(rankings)
 
-    def guess(self, sentences: list[list[str]]) -> Guesses:
+    def _best(self, sentences: list[list[str]], given: Given) -> tuple[Guesses, list[int]]:
         if not all(type(words) is list and all(isinstance(word, str) for word in words) for words in sentences):
             raise NotWords
-        rankings = self.rank(sentences)
-        best = [ranking.candidates[0] for ranking in rankings]
-        return Guesses([lemma for lemma, _ in best], [chance for _, chance in best], [one.seen for one in rankings])
+        rankings, bundles = self.rank_with_tags(sentences, given)
+        best, seen = [ranking.candidates[0] for ranking in rankings], [ranking.seen for ranking in rankings]
+        return Guesses([lemma for lemma, _ in best], [chance for _, chance in best], seen), bundles
+
+    def _read_passage(self, words: WordTable, passage: Passage, _: bool) -> None:
+        count, forms, marks = passage.count, passage.forms[: passage.count], passage.marks[: passage.count]
+        spelled = list(map(words.strings().__getitem__, words.spelled(forms).tolist()))
+        bounds = [*np.flatnonzero(marks & STARTS_SENTENCE).tolist(), count]
+        sentences = [spelled[start:end] for start, end in itertools.pairwise(bounds)]
+        given = np.where(marks & IS_VERB, VERB, NO_TAG).tolist() if self.has_tags else None
+        (lemmas, confidences, seen), passage.bundles[:count] = self._best(sentences, given)
+        passage.lemmas[:count], passage.confidences[:count] = words.numbers_of(lemmas), confidences
+        passage.seen[:count] = [NOT_RECORDED if one is None else one for one in seen]
+
+    def guess(self, sentences: list[list[str]]) -> Guesses:
+        return self._best(sentences, None)[0]
 
     def tag(self, sentences: list[list[str]], given: Given = None) -> Tagged:
-        guesses = self.guess(sentences)
-        return Tagged(guesses, [UNTAGGED] * len(guesses.lemmas))
+        guesses, bundles = self._best(sentences, given)
+        return Tagged(guesses, [self.bundles[bundle] for bundle in bundles])
 
     def lemmatize(self, sentences: list[list[str]]) -> list[list[str]]:
         lemmas = iter(self.guess(sentences).lemmas)

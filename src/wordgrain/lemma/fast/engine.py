@@ -28,7 +28,7 @@ CACHED_FORMS = 200_000
 _NFC = functools.partial(unicodedata.normalize, "NFC")
 _THE_WORD: Any = functools.Placeholder
 _WITHOUT_TYPESETTING, _UNCHANGED = (functools.partial(str.translate, _THE_WORD, table) for table in (TYPESET, {}))
-_NO_DETAILS = sentence.Details()
+_NO_DETAILS, _NO_ROWS = sentence.Details(), np.zeros((0, state.MAX_CANDIDATES), np.int32)
 _WORDS_AT_ONCE = 50_000
 # Until it is warmed up, an engine has a small cache, so that a first result comes soon.
 _FIRST_FORMS, _WARM_FORMS = 1000, 12_000
@@ -42,23 +42,26 @@ class _Part(NamedTuple):
     forms: I64
     chances: F32  # A row is negative past the contenders.
     bundles: I32
+    bundle_rows: I32
 
     def are_seen(self) -> I64:
         return self.cache.records[self.forms, caching.IS_SEEN]
 
-    def rankings(self) -> Iterator[Ranking]:
+    def contenders(self) -> Iterator[list[str]]:
+        """Each word's possible lemmas, in the order of its row of chances."""
         text, bounds = self.cache.struct.text, self.cache.struct.text_bounds
 
         @functools.cache
         def lemma(candidate: int) -> str:
             return text[bounds[candidate] : bounds[candidate + 1]].tobytes().decode("utf-32-le", "surrogatepass")
 
-        columns = self.cache.records[self.forms, caching.FIRST], (self.chances >= 0).sum(axis=1), self.are_seen()
-        for best, row, first, count, seen in zip(
-            self.lemmas, self.chances, *(one.tolist() for one in columns), strict=True
-        ):
-            lemmas = map(lemma, range(first, first + count)) if count > 1 else [best]
-            candidates = sorted(zip(lemmas, row[:count].tolist(), strict=True), key=lambda candidate: -candidate[1])
+        firsts, counts = self.cache.records[self.forms, caching.FIRST], (self.chances >= 0).sum(axis=1)
+        for best, first, count in zip(self.lemmas, firsts.tolist(), counts.tolist(), strict=True):
+            yield list(map(lemma, range(first, first + count))) if count > 1 else [best]
+
+    def rankings(self) -> Iterator[Ranking]:
+        for lemmas, row, seen in zip(self.contenders(), self.chances, self.are_seen().tolist(), strict=True):
+            candidates = sorted(zip(lemmas, row.tolist(), strict=False), key=lambda candidate: -candidate[1])
             yield Ranking([candidate for candidate in candidates if candidate[1] > 0], bool(seen))
 
 
@@ -161,7 +164,9 @@ class FastEngine:
             cache, stopped_at = self._next_cache(cache, status, len(results) > stopped_at), len(results)
         return results
 
-    def _scored(self, sentences: list[list[str]], given: Given, wants_bundles: bool) -> Iterator[_Part]:
+    def _scored(
+        self, sentences: list[list[str]], given: Given, wants_bundles: bool, wants_rows: bool = False
+    ) -> Iterator[_Part]:
         """Some sentences at a time."""
         if not all(type(words) is list for words in sentences):
             raise NotWords
@@ -177,12 +182,17 @@ class FastEngine:
                 chances=np.full((size, state.MAX_CANDIDATES), -1, np.float32),
                 bundles=np.empty(size * wants_bundles, np.int32),
             )
+            rows = _NO_ROWS
+            if wants_rows:
+                details.bundle_rows = rows = np.zeros((size, state.MAX_CANDIDATES), np.int32)
             if given is not None:
                 details.given_tags = np.resize(np.array(given[ends[done] : ends[done] + size], np.int32), size)
             status = self._run(cache, some, results, details)
             lemmas = list(itertools.chain.from_iterable(results))
             size = len(lemmas)
-            part = _Part(cache, lemmas, details.forms[:size], details.chances[:size], details.bundles[:size])
+            part = _Part(
+                cache, lemmas, details.forms[:size], details.chances[:size], details.bundles[:size], rows[:size]
+            )
             part.chances[:] *= self.model.network.trust[part.are_seen(), None]
             yield part
             done += len(results)
@@ -206,6 +216,13 @@ class FastEngine:
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
         return [ranking for part in self._scored(sentences, None, False) for ranking in part.rankings()]
+
+    def rank_with_bundles(self, sentences: list[list[str]], given: Given) -> Iterator[tuple[Ranking, dict[str, int]]]:
+        """For each word its ranking, and by candidate the number of the bundle of tags that goes with it."""
+        for part in self._scored(sentences, given, self.has_tags, self.has_tags):
+            rows = part.bundle_rows.tolist() if self.has_tags else [[0] * state.MAX_CANDIDATES] * len(part.lemmas)
+            for ranking, lemmas, row in zip(part.rankings(), part.contenders(), rows, strict=True):
+                yield ranking, dict(zip(lemmas, row, strict=False))
 
 
 class _PassageReader:

@@ -1,5 +1,6 @@
 """The fast engine and a transformer together: a log-linear model over the lemmas that either proposes."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,7 +18,8 @@ from wordgrain.lemma.fast.engine import FastEngine
 from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
 from wordgrain.lemma.neural import windows
 from wordgrain.lemma.neural.tagger import Tagger, normalized
-from wordgrain.lemma.ranking import Ranking, RankingEngine
+from wordgrain.lemma.ranking import Given, Ranking, RankingEngine
+from wordgrain.lemma.tags import tag_number
 from wordgrain.lemma.text.kernels.state import Knowledge
 from wordgrain.lemma.treebank import Pairs
 
@@ -35,15 +37,20 @@ FEATURES = {
     "one_piece": 0.0,
     "piece_scores": 0.0,
 }
+# These are zero without a lexicon, and the files of release 0.1.0 lack them.
+_LEXICON_FEATURES = dict.fromkeys(["listed", "listed_with_tag", "listed_lemma", "lemma_frequency"], 0.0)
+FEATURES |= _LEXICON_FEATURES
 _PRIOR = np.array([list(FEATURES.values())] * 2)  # for unseen forms, and for seen ones
 _STIFFNESS = 5.0
+_USUAL_LEVEL = 5  # of frequency. Dividing by it makes that feature about as large as the others.
 _FLOOR = 1e-4  # for a lemma that an engine does not propose
 
 
 class _Choices(NamedTuple):
-    """Word i chooses among `lemmas[starts[i]:starts[i + 1]]`. Each has a row of features."""
+    """Word i chooses among `lemmas[starts[i]:starts[i + 1]]`. Each has a row of features, and a bundle of tags."""
 
     lemmas: list[str]
+    bundles: list[int]
     features: F64
     starts: I64
     seen: list[bool]
@@ -85,13 +92,13 @@ class Hybrid(RankingEngine):
 
     def __init__(self, fast: FastEngine, tagger: Tagger, weights: F64) -> None:
         self._fast, self._tagger, self._weights = fast, tagger, weights
-        self.is_extended = fast.is_extended
+        self.is_extended, self.has_tags, self.bundles = fast.is_extended, fast.has_tags, fast.bundles
 
     @classmethod
     def fit(cls, fast: FastEngine, tagger: Tagger, dev: Sequence[Pairs]) -> Hybrid:
         hybrid = cls(fast, tagger, _PRIOR)
         if gold := [lemma and normalized(lemma) for sentence in dev for _, lemma in sentence]:
-            hybrid._weights = _fit_weights(hybrid._choices([[form for form, _ in one] for one in dev]), gold)
+            hybrid._weights = _fit_weights(hybrid._choices([[form for form, _ in one] for one in dev], None), gold)
         return hybrid
 
     @classmethod
@@ -99,7 +106,8 @@ class Hybrid(RankingEngine):
         path = folder / WEIGHTS_FILE
         file = parse_json(read_bytes(path), str(path))
         try:
-            weights = np.array([[float(file[kind][name]) for name in FEATURES] for kind in ("unseen", "seen")])
+            rows = [_LEXICON_FEATURES | file[kind] for kind in ("unseen", "seen")]
+            weights = np.array([[float(row[name]) for name in FEATURES] for row in rows])
         except KeyError, TypeError, ValueError, OverflowError:
             weights = np.array(np.nan)
         if not (np.abs(weights) < 1e6).all():
@@ -132,27 +140,57 @@ class Hybrid(RankingEngine):
         pieces = np.diff(batch.starts)
         return [pieces, pieces == 1, np.diff(np.r_[0, np.cumsum(own)][batch.starts]) / 5]
 
-    def _choices(self, sentences: list[list[str]]) -> _Choices:
-        rankings = self._fast.rank(sentences)
+    def _listings(self, forms: list[str], lemmas: list[str], bundles: list[int]) -> list[np.ndarray]:
+        """What the lexicon says of each candidate. The fast engine has weighed that only for those that it proposed."""
+        plain, lexicon = self._fast.model.words.plain_spelling(), self.lexicon
+        forms, lemmas = ([word.translate(plain).lower() for word in words] for words in (forms, lemmas))
+        distinct = list({*forms, *lemmas})
+        readings = {
+            word: {(reading.lemma, reading.upos) for reading in own}
+            for word, own in zip(distinct, lexicon.readings_of(distinct), strict=True)
+        }
+        rows = [
+            (
+                any(listed == lemma for listed, _ in readings[form]),
+                (lemma, tag_number(self.bundles[bundle][0])) in readings[form],
+                any(listed == lemma for listed, _ in readings[lemma]),
+            )
+            for form, lemma, bundle in zip(forms, lemmas, bundles, strict=True)
+        ]
+        return [*np.array(rows).T, lexicon.lemma_levels(lemmas) / _USUAL_LEVEL]
+
+    def _choices(self, sentences: list[list[str]], given: Given) -> _Choices:
+        rankings, bundles_by_lemma = zip(*self._fast.rank_with_bundles(sentences, given), strict=True)
         evidence, plain = {}, self._fast.model.words.plain_spelling()
         for word, form, scores in self._tagger.scores(sentences):
             fits = (self._tagger.fits(form, own) for own in scores)
             votes = ([(fit.lemma.translate(plain) or fit.lemma, fit.probability) for fit in own] for own in fits)
             evidence[word] = _evidence(rankings[word].candidates, *votes)
         rows = [evidence.get(word) or _evidence(one.candidates, [], []) for word, one in enumerate(rankings)]
+        forms = [normalized(form) for form, own in zip(itertools.chain(*sentences), rows, strict=True) for _ in own]
         lemmas = [lemma for own in rows for lemma in own]
-        features = np.column_stack([[row for own in rows for row in own.values()], *self._familiarity(lemmas)])
-        return _Choices(lemmas, features, bounds_of(rows), [bool(one.seen) for one in rankings])
+        bundles = [  # A lemma that only the transformer proposes takes the tags of the fast engine's best.
+            by_lemma.get(lemma, by_lemma[ranking.candidates[0][0]])
+            for own, ranking, by_lemma in zip(rows, rankings, bundles_by_lemma, strict=True)
+            for lemma in own
+        ]
+        votes_of_both = [row for own in rows for row in own.values()]
+        features = np.column_stack([votes_of_both, *self._familiarity(lemmas), *self._listings(forms, lemmas, bundles)])
+        return _Choices(lemmas, bundles, features, bounds_of(rows), [bool(one.seen) for one in rankings])
+
+    def rank_with_tags(self, sentences: list[list[str]], given: Given) -> tuple[list[Ranking], list[int]]:
+        if not any(sentences):
+            return [], []
+        choices, rankings, bundles = self._choices(sentences, given), [], []
+        chances = choices.probabilities(self._weights).tolist()
+        for (start, end), seen in zip(itertools.pairwise(choices.starts.tolist()), choices.seen, strict=True):
+            order = sorted(range(start, end), key=lambda at: -chances[at])
+            rankings.append(Ranking([(choices.lemmas[at], chances[at]) for at in order], seen))
+            bundles.append(choices.bundles[order[0]])
+        return rankings, bundles
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
-        if not any(sentences):
-            return []
-        choices = self._choices(sentences)
-        scored = list(zip(choices.lemmas, choices.probabilities(self._weights).tolist(), strict=True))
-        return [
-            Ranking(sorted(scored[start:end], key=lambda candidate: -candidate[1]), seen)
-            for start, end, seen in zip(choices.starts[:-1], choices.starts[1:], choices.seen, strict=True)
-        ]
+        return self.rank_with_tags(sentences, None)[0]
 
 
 def _fit_weights(choices: _Choices, gold: Sequence[str | None]) -> F64:

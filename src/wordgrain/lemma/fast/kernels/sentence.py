@@ -40,6 +40,7 @@ class Details(Struct):
     confidences: F32  # gets the chance of the best contender
     chances: F32  # with `forms`, gets a row with those of all
     bundles: I32  # gets their tags and features
+    bundle_rows: I32  # with `bundles`, gets a row with those that would go with each contender
 
 
 @inline
@@ -108,6 +109,8 @@ def _choose_word(
         details.chances[(done + position) * MAX_CANDIDATES + index] = cache.chances[index]
     if len(details.bundles):
         details.bundles[done + position] = choose_bundle(ranker, cache, record, best)
+    for index in range(max(count, 1) if len(details.bundle_rows) else 0):
+        details.bundle_rows[(done + position) * MAX_CANDIDATES + index] = choose_bundle(ranker, cache, record, index)
 
 
 @kernel
