@@ -10,11 +10,13 @@ import time
 from pathlib import Path
 
 import harness
+import numpy as np
 from lemmatizer_peers import READY_MADE
 
 LANGUAGES = ["en", "es", "ru", "de", "fr", "it", "pt", "pl", "cs", "sv", "fi"]
 SCORES = {
     "content_accuracy": "Content words",
+    "content_margin": "±",
     "word_accuracy": "All words",
     "upos_accuracy": "UPOS",
     "feats_accuracy": "Features",
@@ -35,7 +37,7 @@ def read_gold(data, language):
 
 def scores_of(system, language, gold, results):
     from wordgrain import Lemmatizer
-    from wordgrain.lemma.tools.evaluation import Outcome, Predictions, predict
+    from wordgrain.lemma.tools.evaluation import Outcome, Predictions, predict, wilson_interval
 
     words = [word for sentence in results for word in sentence]
     if isinstance(words[0], str):
@@ -45,6 +47,9 @@ def scores_of(system, language, gold, results):
     else:
         predictions = Predictions([word[0] for word in words], tags=[word[1:] for word in words])
     scores = Outcome(gold, predictions).scores()
+    content = sum(upos in ("NOUN", "VERB", "ADJ") for sentence in gold for upos, _ in sentence.tags())
+    low, high = wilson_interval(np.arange(content) < scores["content_accuracy"] * content)
+    scores["content_margin"] = (high - low) / 2
     return [scores[key] and 100 * scores[key] for key in SCORES]
 
 
@@ -81,5 +86,5 @@ if __name__ == "__main__":
                     del runs[system]
         for system, rows in runs.items():
             medians = [column[0] and statistics.median(column) for column in zip(*rows, strict=True)]
-            cells = zip(medians, (1, 1, 1, 1, 1, 0, 0), strict=True)
+            cells = zip(medians, (1, 1, 1, 1, 1, 1, 0, 0), strict=True)
             harness.print_row(language, system, *("" if value is None else f"{value:,.{n}f}" for value, n in cells))

@@ -194,7 +194,7 @@ def their_scores():
     return Contestant(score, prepare=examples)
 
 
-def spacy_with(name):
+def spacy_with(name, **config):
     import spacy
 
     lemmatize, nlp = simplemma().lemmatize, spacy.blank("en")
@@ -205,13 +205,13 @@ def spacy_with(name):
         return doc
 
     spacy.Language.component(f"simplemma{id(component)}", func=component)
-    nlp.add_pipe(f"simplemma{id(component)}" if name == "simplemma" else name)
+    nlp.add_pipe(f"simplemma{id(component)}" if name == "simplemma" else name, config=config)
     return nlp
 
 
-def spacy_job(name):
+def spacy_job(name, **config):
     def make():
-        nlp = spacy_with(name)
+        nlp = spacy_with(name, **config)
         return Contestant(lambda docs: list(nlp.pipe(docs)), nlp, lambda texts: list(map(nlp.make_doc, texts)))
 
     return make
@@ -283,7 +283,7 @@ def jobs():
         "Lemmas of raw text": ("simplemma", lambda: Contestant(english().lemmatize_texts), their_texts, SPACED),
         "Lemmas, counting": ("simplemma", our_counts, their_counts, SPACED),
         "Lemmas, evaluating": ("simplemma, spaCy's scorer", our_scores, their_scores, SPACED),
-        "Lemmas in spaCy": ("simplemma", spacy_job("wordgrain_lemmatizer"), spacy_job("simplemma"), SPACED),
+        "Lemmas in spaCy": ("simplemma", spacy_job("wordgrain_lemmatizer", tags=False), spacy_job("simplemma"), SPACED),
         "Lemmas in scikit-learn": ("simplemma", sklearn_job(True), sklearn_job(False), SPACED),
         "Transformers, padded batches of 64": (
             "AutoTokenizer",
@@ -320,6 +320,8 @@ def race(title, makers, texts, rounds):
         for make, own in zip(makers, times, strict=True):
             contestant = make()
             contestant.batch(contestant.prepare(["Warming up, " * 99]))
+            if "one sentence" in texts:
+                contestant.single(contestant.prepare(["Warming up."])[0])
             for kind, given in texts.items():
                 own[kind].append(contestant.seconds(kind, given))
     return {kind: statistics.median(times[1][kind]) / statistics.median(times[0][kind]) for kind in texts}

@@ -17,12 +17,12 @@ MEASURES = ("label", "lemma")
 _SUBSETS = ("word", "sentence", "inv", "oov")
 
 
-class _Tested(NamedTuple):
+class Tested(NamedTuple):
     outcomes: dict[str, Outcome]  # by measure
     by_another_label: int  # words whose right lemma came from a label that is not the gold one
 
 
-def _test(tagger: Tagger, gold: Sequence[Sentence], lossless: bool) -> _Tested:
+def try_tagger(tagger: Tagger, gold: Sequence[Sentence], lossless: bool) -> Tested:
     """The label is the likeliest of all, as in the paper. The lemma comes from the likeliest that fits."""
     lemmas = [normalized(form) for sentence in gold for form in sentence.forms]
     labels, used, seen = [""] * len(lemmas), [""] * len(lemmas), [bool(tagger.has_seen(form)) for form in lemmas]
@@ -39,10 +39,10 @@ def _test(tagger: Tagger, gold: Sequence[Sentence], lossless: bool) -> _Tested:
     gold_labels, by_lemma = list(map(labelled, gold)), Outcome(gold, Predictions(lemmas, seen=seen))
     is_other = ~Outcome(gold_labels, Predictions(used)).words
     outcomes = {"label": Outcome(gold_labels, Predictions(labels, seen=seen)), "lemma": by_lemma}
-    return _Tested(outcomes, int((by_lemma.words & is_other).sum()))
+    return Tested(outcomes, int((by_lemma.words & is_other).sum()))
 
 
-def _scores(tested: _Tested) -> dict[str, Any]:
+def _scores(tested: Tested) -> dict[str, Any]:
     scores: dict[str, Any] = {
         measure: {key: value for key, value in outcome.scores(0).items() if key.startswith(_SUBSETS)}
         for measure, outcome in tested.outcomes.items()
@@ -56,7 +56,7 @@ def measure(study: Study, systems: Sequence[str], sets: Mapping[str, Sequence[Se
     for system in systems:
         runs = study.finished(system)
         settings, tagger = runs[0]["settings"], Tagger.load(study.model_folder(system), study.device)
-        outcomes[system] = {name: _test(tagger, gold, settings["lossless"]) for name, gold in sets.items()}
+        outcomes[system] = {name: try_tagger(tagger, gold, settings["lossless"]) for name, gold in sets.items()}
         results.append(
             {
                 "system": system,
