@@ -1,4 +1,4 @@
-"""Draw the README's two pictures from the library's real output. It needs the `report` extra, and GPT-2 from the hub."""
+"""Draw the README's two pictures from real output. It needs the `report` extra, and GPT-2 from the hub."""
 
 from pathlib import Path
 

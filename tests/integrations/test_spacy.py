@@ -104,3 +104,18 @@ def test_tags_can_be_left_out():
     nlp.add_pipe("wordgrain_lemmatizer", config={"tags": False})
     doc = nlp("Mice  ran")
     assert lemmas(doc) == ["mouse", " ", "run"] and not doc.has_annotation("POS") and not doc.has_annotation("MORPH")
+
+
+def test_whitespace_and_memory_zones():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("wordgrain_lemmatizer")
+    for _ in range(2):  # The zone's end drops the lemmas from spaCy's strings, so the second pass must add them again.
+        with nlp.memory_zone():
+            docs = list(nlp.pipe(["\n", "  Mice  ran.\n\nBirds flew. ", ""]))
+            assert list(map(lemmas, docs)) == [
+                ["\n"],
+                ["  ", "mouse", " ", "run", ".", "\n\n", "bird", "fly", "."],
+                [],
+            ]
+            assert [token.pos_ for token in docs[1][:4]] == ["SPACE", "NOUN", "SPACE", "VERB"]
+            assert [str(token.morph) for token in docs[1][:3]] == ["", "Number=Plur", ""]

@@ -2,6 +2,7 @@
 
 import base64
 import pickle
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -136,6 +137,25 @@ def test_no_token_crosses_a_given_boundary():
 def test_partial_characters_decode_to_the_replacement_character(every_method):
     ids = every_method.encode("é")
     assert (every_method.decode(ids[:1]), every_method.decode_bytes(ids[:1])) == ("\ufffd", b"\xc3")
+
+
+@pytest.mark.parametrize("size", [0, 1, 17, 128, 129, 65_536, 65_537])
+def test_ids_decode_alike_in_any_container(bundled, size):
+    """Lists and short arrays take a shortcut, which gives up on broken UTF-8 and on more than its buffers hold."""
+    words = bundled.encode("The owl's  nest\n")
+    longest = max(range(bundled.vocab_size - 1), key=lambda token: len(bundled.id_to_token(token)))
+    for choices in (words, [longest], range(bundled.vocab_size)):
+        ids = random.Random(size).choices(choices, k=size)
+        expected = bundled.decode_bytes(ids).decode(errors="replace")
+        rows = [ids, tuple(ids), np.array(ids, np.int32), list(np.array(ids, np.int64))]
+        assert list(map(bundled.decode, rows)) == bundled.decode_batch(rows) == [expected] * len(rows)
+
+
+@pytest.mark.parametrize("ids", [[-1], [2**32 + 5], [2**70], [1.0], ["1"], [[1]], [None], np.array([True])])
+def test_the_shortcut_accepts_no_bad_id(bundled, ids):
+    for call in (bundled.decode, lambda row: bundled.decode_batch([[5], row])):
+        with pytest.raises(WordgrainError):
+            call(ids)
 
 
 def test_empty_input(bundled):

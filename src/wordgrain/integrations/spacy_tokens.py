@@ -69,7 +69,8 @@ class Annotator:
         """A document's sentences, and an index of their words among its tokens. Whitespace is no word's context."""
         orths = table[:, _ORTH].tolist()
         words = list(map(self._spellings.__getitem__, orths))
-        bounds, places = [0, *self._sentence_starts(doc, table, orths), len(orths)], slice(None)
+        bounds = [0, *self._sentence_starts(doc, table, orths), len(orths)]
+        places: Any = slice(None)
         if not self._spaces.isdisjoint(orths):
             are_words = ~np.fromiter(map(self._spaces.__contains__, orths), bool, len(orths))
             words, places = list(itertools.compress(words, are_words.tolist())), np.flatnonzero(are_words)
