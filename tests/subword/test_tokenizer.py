@@ -158,6 +158,15 @@ def test_the_shortcut_accepts_no_bad_id(bundled, ids):
             call(ids)
 
 
+def test_rows_are_read_as_they_come(bundled):
+    def rows(buffer):
+        for text in ("one", "two"):
+            buffer[:] = bundled.encode(text)
+            yield buffer
+
+    assert bundled.decode_batch(rows([])) == ["one", "two"]
+
+
 def test_empty_input(bundled):
     assert (
         bundled.encode("") == bundled.offsets("") == bundled.encode_batch([]).tolist() == bundled.decode_batch([]) == []

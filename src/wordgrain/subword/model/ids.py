@@ -54,8 +54,10 @@ def decode_row(decoder: Decoder, ids: Ids, skip: bool) -> str:
 
 def decode_rows(decoder: Decoder, given: Iterable[Ids], skip: bool) -> list[str]:
     """The rows that cannot take the decoder's shortcut are checked, and then decoded together."""
-    rows = list(as_iterable(given, "lists of ids", "use decode for one"))
-    texts = [_by_shortcut(decoder, row, skip) for row in rows]
-    others = [checked_ids(decoder, row) for row, text in zip(rows, texts, strict=True) if text is None]
+    texts, others = [], []
+    for row in as_iterable(given, "lists of ids", "use decode for one"):
+        texts.append(text := _by_shortcut(decoder, row, skip))
+        if text is None:
+            others.append(checked_ids(decoder, row))
     decoded = iter(decoder.decode(np.concatenate([np.empty(0, np.uint32), *others]), bounds_of(others), skip))
     return [next(decoded) if text is None else text for text in texts]
