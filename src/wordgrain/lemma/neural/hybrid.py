@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -93,6 +93,11 @@ class Hybrid(RankingEngine):
     def __init__(self, fast: FastEngine, tagger: Tagger, weights: F64) -> None:
         self._fast, self._tagger, self._weights = fast, tagger, weights
         self.is_extended, self.has_tags, self.bundles = fast.is_extended, fast.has_tags, fast.bundles
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of release 0.1.0 has no weights for the lexicon's features, which come last."""
+        vars(self).update(state)
+        self._weights = np.pad(self._weights, ((0, 0), (0, len(FEATURES) - self._weights.shape[1])))
 
     @classmethod
     def fit(cls, fast: FastEngine, tagger: Tagger, dev: Sequence[Pairs]) -> Hybrid:
