@@ -37,7 +37,7 @@ def read_gold(data, language):
 
 def scores_of(system, language, gold, results):
     from wordgrain import Lemmatizer
-    from wordgrain.lemma.tools.evaluation import Outcome, Predictions, predict, wilson_interval
+    from wordgrain.lemma.tools.evaluation import CONTENT_TAGS, Outcome, Predictions, predict, wilson_interval
 
     words = [word for sentence in results for word in sentence]
     if isinstance(words[0], str):
@@ -47,7 +47,7 @@ def scores_of(system, language, gold, results):
     else:
         predictions = Predictions([word[0] for word in words], tags=[word[1:] for word in words])
     scores = Outcome(gold, predictions).scores()
-    content = sum(upos in ("NOUN", "VERB", "ADJ") for sentence in gold for upos, _ in sentence.tags())
+    content = sum(upos in CONTENT_TAGS for sentence in gold for upos, _ in sentence.tags())
     low, high = wilson_interval(np.arange(content) < scores["content_accuracy"] * content)
     scores["content_margin"] = (high - low) / 2
     return [scores[key] and 100 * scores[key] for key in SCORES]

@@ -4,7 +4,7 @@ import bisect
 import functools
 import itertools
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,8 +59,8 @@ class _Part(NamedTuple):
         for best, first, count in zip(self.lemmas, firsts.tolist(), counts.tolist(), strict=True):
             yield list(map(lemma, range(first, first + count))) if count > 1 else [best]
 
-    def rankings(self) -> Iterator[Ranking]:
-        for lemmas, row, seen in zip(self.contenders(), self.chances, self.are_seen().tolist(), strict=True):
+    def rankings(self, contenders: Iterable[list[str]]) -> Iterator[Ranking]:
+        for lemmas, row, seen in zip(contenders, self.chances, self.are_seen().tolist(), strict=True):
             candidates = sorted(zip(lemmas, row.tolist(), strict=False), key=lambda candidate: -candidate[1])
             yield Ranking([candidate for candidate in candidates if candidate[1] > 0], bool(seen))
 
@@ -215,13 +215,15 @@ class FastEngine:
         return self.tag(sentences, wants_tags=False).guesses
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
-        return [ranking for part in self._scored(sentences, None, False) for ranking in part.rankings()]
+        parts = self._scored(sentences, None, False)
+        return [ranking for part in parts for ranking in part.rankings(part.contenders())]
 
     def rank_with_bundles(self, sentences: list[list[str]], given: Given) -> Iterator[tuple[Ranking, dict[str, int]]]:
         """For each word its ranking, and by candidate the number of the bundle of tags that goes with it."""
         for part in self._scored(sentences, given, self.has_tags, self.has_tags):
             rows = part.bundle_rows.tolist() if self.has_tags else [[0] * state.MAX_CANDIDATES] * len(part.lemmas)
-            for ranking, lemmas, row in zip(part.rankings(), part.contenders(), rows, strict=True):
+            contenders = list(part.contenders())
+            for ranking, lemmas, row in zip(part.rankings(contenders), contenders, rows, strict=True):
                 yield ranking, dict(zip(lemmas, row, strict=False))
 
 

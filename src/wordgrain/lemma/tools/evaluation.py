@@ -18,7 +18,7 @@ from wordgrain.lemma.lemmatizer import Lemmatizer
 from wordgrain.lemma.ranking import Tags
 from wordgrain.lemma.tags import NUMBERS
 
-_CONTENT_TAGS = "NOUN", "VERB", "ADJ"
+CONTENT_TAGS = "NOUN", "VERB", "ADJ"
 _Z_95 = 1.959964
 _CALIBRATION_BINS = 10
 
@@ -140,9 +140,7 @@ class Outcome:
     def _tag_scores(self) -> dict[str, float | None]:
         """Content words are those that the gold tags as nouns, verbs and adjectives."""
         cases = zip(self._cases, itertools.compress(self._tags, self._labelled), strict=True)
-        content = [
-            _loosely(lemma) == _loosely(guess) for (_, lemma, guess), (upos, _) in cases if upos in _CONTENT_TAGS
-        ]
+        content = [_loosely(lemma) == _loosely(guess) for (_, lemma, guess), (upos, _) in cases if upos in CONTENT_TAGS]
         predicted = self._predictions.tags or []
         pairs = [(own, other) for own, other in zip(self._tags, predicted, strict=False) if own[0]]
         pairs *= any(upos for upos, _ in predicted)
