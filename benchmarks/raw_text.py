@@ -69,11 +69,13 @@ def cutting(options):
 
 def content_words(gold):
     """Each distinct noun, verb and adjective in lower case, with its commonest lemma."""
+    from wordgrain.lemma.tools.evaluation import CONTENT_TAGS
+
     pairs = Counter(
         (form.lower(), lemma.lower().replace("ё", "е"))
         for sentence in gold
         for form, lemma, (upos, _) in zip(sentence.forms, sentence.lemmas, sentence.tags(), strict=True)
-        if lemma and upos in ("NOUN", "VERB", "ADJ") and form.isalpha()
+        if lemma and upos in CONTENT_TAGS and form.isalpha()
     )
     return dict(pair for pair, _ in reversed(pairs.most_common()))
 

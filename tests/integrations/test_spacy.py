@@ -1,4 +1,5 @@
 import pickle
+import random
 import shutil
 import subprocess
 import sys
@@ -119,3 +120,24 @@ def test_whitespace_and_memory_zones():
             ]
             assert [token.pos_ for token in docs[1][:4]] == ["SPACE", "NOUN", "SPACE", "VERB"]
             assert [str(token.morph) for token in docs[1][:3]] == ["", "Number=Plur", ""]
+
+
+@pytest.mark.parametrize("tags", [False, True])
+def test_a_document_gets_the_same_in_a_batch_as_alone(tags):
+    nlp, generator = spacy.blank("en"), random.Random(0)
+    component = nlp.add_pipe("wordgrain_lemmatizer", config={"tags": tags, "overwrite": False})
+    choices = ["Left", "left", "saw", "the", "Leaves", "I", ".", "!", "\n", " "]
+
+    def document(seed):
+        own = random.Random(seed)
+        doc = spacy.tokens.Doc(nlp.vocab, own.choices(choices, k=own.randrange(8)))
+        for token in doc if own.random() < 0.5 else ():
+            token.is_sent_start = token.i == 0 or own.random() < 0.3
+            token.pos_, token.lemma_ = own.choice(["", "", "NOUN"]), own.choice(["", "", "own"])
+        return doc
+
+    def results(docs):
+        return [[(token.lemma_, token.pos_, str(token.morph)) for token in doc] for doc in docs]
+
+    seeds = [generator.random() for _ in range(200)]
+    assert results(component.pipe(map(document, seeds))) == results(map(component, map(document, seeds)))

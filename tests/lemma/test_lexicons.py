@@ -97,6 +97,11 @@ def test_a_row_of_totals_is_no_word(tmp_path):
     assert read_frequencies(tmp_path / "a.csv", "utf-8") == pytest.approx({"the": 6e8, "cat": 3e8, "ran": 1e8})
 
 
+def test_a_last_word_stays_whose_count_is_the_sum_by_chance(tmp_path):
+    (tmp_path / "a.csv").write_text("word,count\ncat,30\nran,20\nthe,50\n")
+    assert read_frequencies(tmp_path / "a.csv", "utf-8") == pytest.approx({"cat": 3e8, "ran": 2e8, "the": 5e8})
+
+
 def test_what_would_be_misread_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("word;count\nthe;91.200\ncat;35\n")
     with pytest.raises(WordgrainError, match=r"line 2.*grouping"):

@@ -1,4 +1,7 @@
-"""Reading spaCy's tokens and writing to them. Columns go in and out as arrays, since a `Token` is slow to make."""
+"""Reading spaCy's tokens and writing to them.
+
+Columns go in and out as arrays, since a `Token` is slow to make. All the documents of a batch share one table.
+"""
 
 import itertools
 from collections import deque
@@ -23,6 +26,8 @@ _ATTRIBUTES = [int(spacy.attrs.IDS[name]) for name in ("ORTH", "SENT_START", "MO
 _ORTH, _SENT_START, _MORPH, _LEMMA, _POS = range(len(_ATTRIBUTES))
 _MOST_SPELLINGS = 200_000
 
+type Span = tuple[int, int]  # a document's first row in the table, and the row past its last
+
 
 class _Memo(dict[Any, Any]):
     def __init__(self, make: Callable[[Any], Any]) -> None:
@@ -30,10 +35,6 @@ class _Memo(dict[Any, Any]):
 
     def __missing__(self, key: Any) -> Any:
         return self.setdefault(key, self._make(key))
-
-
-def _where(flags: Iterable[bool], first: int = 0) -> list[int]:
-    return list(itertools.compress(itertools.count(first), flags))
 
 
 class Annotator:
@@ -58,18 +59,20 @@ class Annotator:
             self._stops.add(orth)
         return text
 
-    def _sentence_starts(self, doc: Any, table: np.ndarray, orths: list[int]) -> list[int]:
-        """The tokens after the first that start a sentence."""
-        marks = table[1:, _SENT_START].tolist()
-        if any(marks) or "sents" in doc.user_hooks:
-            return _where(map((1).__eq__, marks), 1)
-        return _where(map(self._stops.__contains__, orths[:-1]), 1)
+    def _sentence_bounds(self, docs: list[Any], spans: list[Span], orths: list[int], marks: list[int]) -> list[int]:
+        """The tokens that start a sentence, and then their number. A document that has marked none has its stops."""
+        are_bounds = [True, *map(self._stops.__contains__, orths)]
+        for doc, (start, end) in zip(docs, spans, strict=True):
+            if any(own := marks[start + 1 : end]) or "sents" in doc.user_hooks:
+                are_bounds[start + 1 : end] = map((1).__eq__, own)
+            are_bounds[end] = True
+        return list(itertools.compress(itertools.count(), are_bounds))
 
-    def _read(self, doc: Any, table: np.ndarray) -> tuple[list[list[str]], Any]:
-        """A document's sentences, and an index of their words among its tokens. Whitespace is no word's context."""
-        orths = table[:, _ORTH].tolist()
+    def _read(self, docs: list[Any], spans: list[Span], table: np.ndarray) -> tuple[list[list[str]], Any]:
+        """The sentences, and an index of their words among the tokens. Whitespace is no word's context."""
+        orths, marks = table[:, :_MORPH].T.tolist()
         words = list(map(self._spellings.__getitem__, orths))
-        bounds = [0, *self._sentence_starts(doc, table, orths), len(orths)]
+        bounds = self._sentence_bounds(docs, spans, orths, marks)
         places: Any = slice(None)
         if not self._spaces.isdisjoint(orths):
             are_words = ~np.fromiter(map(self._spaces.__contains__, orths), bool, len(orths))
@@ -77,42 +80,45 @@ class Annotator:
             bounds = np.searchsorted(places, bounds).tolist()
         return [words[start:end] for start, end in itertools.pairwise(bounds)], places
 
-    def _given_tags(self, sentences: list[list[str]], columns: list[np.ndarray]) -> list[list[str | None]] | None:
-        if not (self._lemmatizer.has_tags and any(map(np.count_nonzero, columns))):
+    def _given_tags(self, sentences: list[list[str]], numbers: list[int]) -> list[list[str | None]] | None:
+        if not (any(numbers) and self._lemmatizer.has_tags):
             return None
-        names = map(_NAMES.get, np.concatenate(columns).tolist())
+        names = map(_NAMES.get, numbers)
         return [list(itertools.islice(names, len(words))) for words in sentences]
 
-    def _set_tags(self, doc: Any, table: np.ndarray, places: Any, tags: list[Tags]) -> None:
+    def _set_tags(self, docs: list[Any], table: np.ndarray, places: Any, tags: list[Tags]) -> None:
         """Only where they are empty. `from_array` would parse each token's features, so those are set one by one."""
         numbers = np.full(len(table), _SPACE, np.uint64)
         numbers[places] = list(map(self._numbers.__getitem__, tags))
         np.copyto(table[:, _POS], numbers, where=table[:, _POS] == 0)
-        tokens = doc if len(tags) == len(doc) else map(doc.__getitem__, places.tolist())
+        tokens: Iterable[Any] = itertools.chain.from_iterable(docs)
+        if len(tags) < len(table):
+            tokens = itertools.compress(tokens, (numbers != _SPACE).tolist())
         pairs = zip(tokens, map(self._morphs.__getitem__, tags), strict=True)
         deque(itertools.starmap(_SET_MORPH, itertools.compress(pairs, (table[places, _MORPH] == 0).tolist())), 0)
 
-    def _set_lemmas(self, table: np.ndarray, places: Any, hashes: list[int]) -> None:
-        """Whitespace is its own lemma."""
-        table[places, _ORTH] = hashes
+    def _set_lemmas(self, table: np.ndarray, places: Any, lemmas: Iterable[str]) -> None:
+        """Whitespace is its own lemma.
+
+        The hashes are not kept for later calls, because the end of a memory zone makes spaCy forget their strings.
+        """
+        table[places, _ORTH] = list(map(self.vocab.strings.add, lemmas))
         np.copyto(table[:, _LEMMA], table[:, _ORTH], where=self._overwrite or table[:, _LEMMA] == 0)
 
     def annotate(self, docs: list[Any]) -> None:
         tables = [doc.to_array(_ATTRIBUTES) for doc in docs]
-        by_doc, all_places = zip(*map(self._read, docs, tables, strict=True), strict=True)
-        sentences = list(itertools.chain.from_iterable(by_doc))
-        given = self._given_tags(sentences, [table[own, _POS] for table, own in zip(tables, all_places, strict=True)])
+        table = np.concatenate(tables) if len(tables) > 1 else tables[0]
+        spans = list(itertools.pairwise([0, *itertools.accumulate(map(len, tables))]))
+        sentences, places = self._read(docs, spans, table)
+        given = self._given_tags(sentences, table[places, _POS].tolist())
         if self._sets_tags:
-            (lemmas, _, _), tags = self._lemmatizer.tag(sentences, given)
+            guesses, tags = self._lemmatizer.tag(sentences, given)
+            self._set_lemmas(table, places, guesses.lemmas)
+            self._set_tags(docs, table, places, tags)
         else:
-            lemmas = list(itertools.chain.from_iterable(self._lemmatizer.lemmatize_batch(sentences, given)))
-        # The hashes are not kept for later calls, because the end of a memory zone makes spaCy forget their strings.
-        distinct = set(lemmas)
-        hash_of, start = dict(zip(distinct, map(self.vocab.strings.add, distinct), strict=True)).__getitem__, 0
-        for doc, table, places, own in zip(docs, tables, all_places, by_doc, strict=True):
-            end = start + sum(map(len, own))
-            self._set_lemmas(table, places, list(map(hash_of, lemmas[start:end])))
-            if self._sets_tags:
-                self._set_tags(doc, table, places, tags[start:end])
-            doc.from_array(_ATTRIBUTES[_LEMMA:], table[:, _LEMMA:])
-            start = end
+            lemmas = self._lemmatizer.lemmatize_batch(sentences, given)
+            self._set_lemmas(table, places, itertools.chain.from_iterable(lemmas))
+        written = slice(_LEMMA, None if self._sets_tags else _POS)
+        attributes, columns = _ATTRIBUTES[written], table[:, written]
+        for doc, (start, end) in zip(docs, spans, strict=True):
+            doc.from_array(attributes, columns[start:end])

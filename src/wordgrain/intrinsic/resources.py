@@ -218,8 +218,9 @@ def read_corpora(corpora: list[Path], by: str | None, options: InputOptions) -> 
 
 def read_parallel(paths: list[Path], options: InputOptions) -> dict[str, dict[str, str]]:
     """Each language's sentences by their ids. An empty one counts as untranslated."""
-    found = defaultdict[str, dict[str, str]](dict)
-    for where, text, (language, key) in _labelled(paths, ["lang", "id"], options):
+    found, spellings = defaultdict[str, dict[str, str]](dict), dict[str, str]()
+    for where, text, (code, key) in _labelled(paths, ["lang", "id"], options):
+        language = spellings.setdefault(code.casefold(), code)  # `EN` and `en` are one language.
         if key in found[language]:
             raise WordgrainError(
                 f"{where}: {shown(language)} has the id {shown(key)} twice; give each sentence its own"

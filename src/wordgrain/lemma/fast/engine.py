@@ -4,17 +4,18 @@ import bisect
 import functools
 import itertools
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from wordgrain.jit.memory import F32, I32, I64, aligned_copy
+from wordgrain.jit.memory import aligned_copy
 from wordgrain.lemma.fast.cache import Cache
 from wordgrain.lemma.fast.files import load_model, save_model
 from wordgrain.lemma.fast.kernels import caching, passages, running, sentence, state, tagging
 from wordgrain.lemma.fast.model import Model, Network, WordList, evidence_from
+from wordgrain.lemma.fast.sheets import Sheet, Wants
 from wordgrain.lemma.fast.tagger import TaggerWeights
 from wordgrain.lemma.lexicon.lexicon import CompiledLexicon
 from wordgrain.lemma.ranking import UNTAGGED, Given, Guesses, NotWords, PassageReader, Ranking, Tagged, Tags
@@ -28,41 +29,10 @@ CACHED_FORMS = 200_000
 _NFC = functools.partial(unicodedata.normalize, "NFC")
 _THE_WORD: Any = functools.Placeholder
 _WITHOUT_TYPESETTING, _UNCHANGED = (functools.partial(str.translate, _THE_WORD, table) for table in (TYPESET, {}))
-_NO_DETAILS, _NO_ROWS = sentence.Details(), np.zeros((0, state.MAX_CANDIDATES), np.int32)
-_WORDS_AT_ONCE = 50_000
+_NO_DETAILS = sentence.Details()
+_WORDS_AT_ONCE, _SHORT_CALL = 50_000, 1000
 # Until it is warmed up, an engine has a small cache, so that a first result comes soon.
 _FIRST_FORMS, _WARM_FORMS = 1000, 12_000
-
-
-class _Part(NamedTuple):
-    """For the words of some sentences: their lemmas, records in the cache, contenders' chances, and bundles."""
-
-    cache: Cache
-    lemmas: list[str]
-    forms: I64
-    chances: F32  # A row is negative past the contenders.
-    bundles: I32
-    bundle_rows: I32
-
-    def are_seen(self) -> I64:
-        return self.cache.records[self.forms, caching.IS_SEEN]
-
-    def contenders(self) -> Iterator[list[str]]:
-        """Each word's possible lemmas, in the order of its row of chances."""
-        text, bounds = self.cache.struct.text, self.cache.struct.text_bounds
-
-        @functools.cache
-        def lemma(candidate: int) -> str:
-            return text[bounds[candidate] : bounds[candidate + 1]].tobytes().decode("utf-32-le", "surrogatepass")
-
-        firsts, counts = self.cache.records[self.forms, caching.FIRST], (self.chances >= 0).sum(axis=1)
-        for best, first, count in zip(self.lemmas, firsts.tolist(), counts.tolist(), strict=True):
-            yield list(map(lemma, range(first, first + count))) if count > 1 else [best]
-
-    def rankings(self, contenders: Iterable[list[str]]) -> Iterator[Ranking]:
-        for lemmas, row, seen in zip(contenders, self.chances, self.are_seen().tolist(), strict=True):
-            candidates = sorted(zip(lemmas, row.tolist(), strict=False), key=lambda candidate: -candidate[1])
-            yield Ranking([candidate for candidate in candidates if candidate[1] > 0], bool(seen))
 
 
 class FastEngine:
@@ -85,6 +55,7 @@ class FastEngine:
         self._knowledge: Knowledge | None = None
         self._ranker, self._cache = self._new_ranker(lambda table: table), Cache(_FIRST_FORMS)
         self._is_warm = self._is_placed = False
+        self._idle_sheets: dict[Wants, Sheet] = {}
 
     def _new_ranker(self, place: Callable[[np.ndarray], np.ndarray]) -> caching.Ranker:
         """`place` may copy the tables that are read at random."""
@@ -101,6 +72,7 @@ class FastEngine:
             rows=place(network.rows),
             weights=place(network.weights),
             fixed_rows=network.fixed_rows,
+            trust=network.trust,
             respell=id(_WITHOUT_TYPESETTING if self.is_extended else _UNCHANGED),
             normalize=id(_NFC),
             **dict(zip(("row_scale", "weight_scale", "sharpness"), network.scales.tolist(), strict=True)),
@@ -164,66 +136,64 @@ class FastEngine:
             cache, stopped_at = self._next_cache(cache, status, len(results) > stopped_at), len(results)
         return results
 
+    def _sheet(self, size: int, wants: Wants) -> Sheet:
+        """Making a sheet takes longer than lemmatizing a sentence, so short calls pass one on to the next."""
+        if size > _SHORT_CALL:
+            return Sheet(size, wants)
+        return self._idle_sheets.pop(wants, None) or Sheet(_SHORT_CALL, wants)
+
     def _scored(
-        self, sentences: list[list[str]], given: Given, wants_bundles: bool, wants_rows: bool = False
-    ) -> Iterator[_Part]:
-        """Some sentences at a time."""
-        if not all(type(words) is list for words in sentences):
+        self, sentences: list[list[str]], given: Given, wants_bundles: bool, wants_rivals: bool
+    ) -> Iterator[tuple[Sheet, Cache]]:
+        """Some sentences at a time. Each sheet must be read before the next is asked for."""
+        if not {list}.issuperset(map(type, sentences)):
             raise NotWords
-        cache, done, stopped_at = self._cache, 0, -1
-        ends = list(itertools.accumulate(map(len, sentences), initial=0))
+        cache, done, stopped_at, wants = self._cache, 0, -1, Wants(given is not None, wants_bundles, wants_rivals)
+        ends = [0, *itertools.accumulate(map(len, sentences))]
         while done < len(sentences):
             past = min(bisect.bisect_left(ends, ends[done] + _WORDS_AT_ONCE), len(sentences))
-            # Copies, since the kernel must find the lengths that the arrays were made for.
-            some, results = list(map(list.copy, sentences[done:past])), list[list[str]]()
+            # Copies, since the kernel must find the lengths that the sheet was chosen for.
+            some = list(map(list.copy, sentences[done:past]))
             size = sum(map(len, some))
-            details = sentence.Details(
-                forms=np.empty(size, np.int64),
-                chances=np.full((size, state.MAX_CANDIDATES), -1, np.float32),
-                bundles=np.empty(size * wants_bundles, np.int32),
-            )
-            rows = _NO_ROWS
-            if wants_rows:
-                details.bundle_rows = rows = np.zeros((size, state.MAX_CANDIDATES), np.int32)
+            sheet = self._sheet(size, wants)
             if given is not None:
-                details.given_tags = np.resize(np.array(given[ends[done] : ends[done] + size], np.int32), size)
-            status = self._run(cache, some, results, details)
-            lemmas = list(itertools.chain.from_iterable(results))
-            size = len(lemmas)
-            part = _Part(
-                cache, lemmas, details.forms[:size], details.chances[:size], details.bundles[:size], rows[:size]
-            )
-            part.chances[:] *= self.model.network.trust[part.are_seen(), None]
-            yield part
+                tags = given[ends[done] : ends[done] + size]
+                sheet.given_tags[: len(tags)] = tags
+            results: list[list[str]] = []
+            status = self._run(cache, some, results, sheet.details)
+            sheet.lemmas = list(itertools.chain.from_iterable(results))
+            yield sheet, cache
+            if sheet.room == _SHORT_CALL:
+                self._idle_sheets[wants] = sheet
             done += len(results)
             if status:
                 cache, stopped_at = self._next_cache(cache, status, done > stopped_at), done
 
     def tag(self, sentences: list[list[str]], given: Given = None, *, wants_tags: bool = True) -> Tagged:
-        tagged, tagger = Tagged(Guesses([], [], []), []), self.model.tagger if wants_tags else None
-        for part in self._scored(sentences, given, tagger is not None):
-            tagged.guesses.lemmas.extend(part.lemmas)
-            tagged.guesses.confidences.extend(part.chances.max(axis=1).tolist())
-            tagged.guesses.seen.extend((part.are_seen() != 0).tolist())
+        tagged = Tagged(Guesses([], [], []), [])
+        (lemmas, confidences, seen), tags = tagged
+        for sheet, _ in self._scored(sentences, given, wants_tags and self.has_tags, False):
+            size = len(sheet.lemmas)
+            lemmas += sheet.lemmas
+            confidences += sheet.confidences[:size].tolist()
+            seen += sheet.seen[:size].tolist()
             if wants_tags:
-                tagged.tags.extend(
-                    map(tagger.bundles.__getitem__, part.bundles.tolist()) if tagger else [UNTAGGED] * len(part.lemmas)
-                )
+                tags += map(self.bundles.__getitem__, sheet.bundles[:size].tolist())
         return tagged
 
     def guess(self, sentences: list[list[str]]) -> Guesses:
         return self.tag(sentences, wants_tags=False).guesses
 
     def rank(self, sentences: list[list[str]]) -> list[Ranking]:
-        parts = self._scored(sentences, None, False)
-        return [ranking for part in parts for ranking in part.rankings(part.contenders())]
+        sheets = self._scored(sentences, None, False, True)
+        return [ranking for sheet, cache in sheets for ranking in sheet.rankings(sheet.contenders(cache))]
 
     def rank_with_bundles(self, sentences: list[list[str]], given: Given) -> Iterator[tuple[Ranking, dict[str, int]]]:
         """For each word its ranking, and by candidate the number of the bundle of tags that goes with it."""
-        for part in self._scored(sentences, given, self.has_tags, self.has_tags):
-            rows = part.bundle_rows.tolist() if self.has_tags else [[0] * state.MAX_CANDIDATES] * len(part.lemmas)
-            contenders = list(part.contenders())
-            for ranking, lemmas, row in zip(part.rankings(contenders), contenders, rows, strict=True):
+        for sheet, cache in self._scored(sentences, given, self.has_tags, True):
+            contenders = list(sheet.contenders(cache))
+            rows = sheet.bundle_rows[: len(contenders)].tolist()
+            for ranking, lemmas, row in zip(sheet.rankings(contenders), contenders, rows, strict=True):
                 yield ranking, dict(zip(lemmas, row, strict=False))
 
 
@@ -233,13 +203,11 @@ class _PassageReader:
     def __init__(self, engine: FastEngine) -> None:
         self._engine, self._kernel = engine, passages.lemmatize_passage.raw
         self._words: WordTable | None = None
-        self._progress = passages.Progress(
-            trust=engine.model.network.trust, draft=np.zeros(5 * state.LEMMA_ROOM, np.uint8)
-        )
+        self._progress = passages.Progress(draft=np.zeros(5 * state.LEMMA_ROOM, np.uint8))
 
     def _start(self, words: WordTable, passage: Passage, forms: int) -> None:
         self._words, self._cache, self._ranker = words, Cache(forms), self._engine._ranker
-        self._details = [sentence.Details(confidences=passage.confidences) for _ in range(2)]
+        self._details = [sentence.Details(confidences=passage.confidences, seen=passage.seen) for _ in range(2)]
         self._details[True].bundles = passage.bundles[: len(passage.bundles) * self._engine.has_tags]
         passage.bundles[: len(passage.bundles) * (not self._engine.has_tags)] = 0
         words.struct.summaries[:] = caching.NO_RECORD

@@ -27,6 +27,7 @@ _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
 _COUNT_CELL = re.compile(r"^(?:n=)?([0-9]+)(?:\.[0-9]+)?$")
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 _HIGHEST_ZIPF = 9  # a word that is all of a billion
+_SHORT_TABLE = 20  # rows
 
 
 class Tag(NamedTuple):
@@ -142,6 +143,13 @@ def _is_counted(line: str) -> bool:
     )
 
 
+def _ends_in_total(values: list[tuple[str, float]]) -> bool:
+    """Whether the last row is a spreadsheet's total. In a short table a word's count may equal the sum by chance."""
+    if len(values) < 3 or not math.isclose(values[-1][1], sum(value for _, value in values[:-1]), rel_tol=1e-6):
+        return False
+    return len(values) > _SHORT_TABLE or not values[-1][0].islower() or values[-1][0] in ("total", "sum")
+
+
 def _table_counts(
     path: Path, start: list[str], lines: Iterator[tuple[int, str]], options: InputOptions
 ) -> dict[str, float]:
@@ -161,8 +169,8 @@ def _table_counts(
                 f"{place(path, number)}: it needs a word and a count or a Zipf value, without grouping"
             )
         values.append((cells[0], float(cells[1].replace(",", "."))))
-    if len(values) > 2 and math.isclose(values[-1][1], sum(value for _, value in values[:-1]), rel_tol=1e-6):
-        del values[-1], rows[-1]  # a spreadsheet's row of totals
+    if _ends_in_total(values):
+        del values[-1], rows[-1]
     names = [name.strip().lower() for name in table.header or ()]
     is_zipf = "zipf" in names[table.columns[1] :][:1] or (
         1 < max((value for _, value in values), default=0) <= _HIGHEST_ZIPF

@@ -70,6 +70,7 @@ class Ranker(Struct):
     row_scale: float
     weight_scale: float
     sharpness: float  # multiplies the scores, to calibrate the probabilities
+    trust: F32  # see `Network.trust`
     # Two functions from a string to a string, for its typesetting and then its NFC. They must be written in C, since
     # Python code might let another thread in while the kernel uses its scratch.
     respell: int

@@ -3,12 +3,11 @@
 from wordgrain.io.kernels.utf8 import read_character, write_character
 from wordgrain.jit.dialect import entry, inline, kernel
 from wordgrain.jit.machine import prefetch
-from wordgrain.jit.memory import F32, Bytes, Struct
+from wordgrain.jit.memory import Bytes, Struct
 from wordgrain.lemma.fast.kernels.caching import (
     FIRST_SHIFT,
     NO_RECORD,
     NUMBER_MASK,
-    WAS_SEEN,
     FormCache,
     Ranker,
     add_form,
@@ -35,7 +34,6 @@ _WORDS_AHEAD = 24
 
 class Progress(Struct):
     done: int  # words of the passage
-    trust: F32  # see `Network.trust`
     draft: Bytes
 
 
@@ -92,8 +90,6 @@ def _write_lemmas(
             if cache.handles[choice] == 0:
                 cache.handles[choice] = _add_lemma(ranker, cache, words, choice, progress.draft)
             passage.lemmas[at] = cache.handles[choice]
-        passage.seen[at] = cache.sentence[position + 2] & WAS_SEEN != 0
-        passage.confidences[at] *= progress.trust[passage.seen[at]]
 
 
 @entry

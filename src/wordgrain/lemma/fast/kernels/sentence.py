@@ -2,7 +2,7 @@
 
 from wordgrain.jit.dialect import inline, kernel
 from wordgrain.jit.machine import prefetch
-from wordgrain.jit.memory import F32, I32, I64, U32, Struct
+from wordgrain.jit.memory import F32, I8, I32, I64, U32, Struct
 from wordgrain.lemma.fast.kernels.caching import (
     CONTENDER_SIZE,
     COUNT,
@@ -15,6 +15,7 @@ from wordgrain.lemma.fast.kernels.caching import (
     RECORD_SIZE,
     STYLE_MASK,
     STYLE_SHIFT,
+    WAS_SEEN,
     FormCache,
     Ranker,
     contender_of,
@@ -27,7 +28,7 @@ from wordgrain.lemma.tags import NO_TAG
 
 # Why a kernel that goes through sentences has stopped.
 FINISHED, CACHE_FULL, WORDS_FULL, NOT_A_LIST, NOT_A_WORD, CALL_FAILED = range(6)
-NO_CANDIDATE = -1
+NO_CANDIDATE, NO_CHANCE = -1, -1.0
 # The contexts of this many words are described before any is scored. Each needs PLACES features at most.
 WORDS_AHEAD, PLACES = 32, DEEP_CONTEXT + MAX_CANDIDATES * WIDE_CONTEXT
 
@@ -36,9 +37,10 @@ class Details(Struct):
     """For all the words of the sentences in turn. Any of these may be empty."""
 
     given_tags: I32
-    forms: I64  # gets their records
     confidences: F32  # gets the chance of the best contender
-    chances: F32  # with `forms`, gets a row with those of all
+    seen: I8  # with `confidences`, gets whether training had the form
+    forms: I64  # gets their records
+    chances: F32  # with `forms` and `confidences`, gets a row with those of all contenders, and then NO_CHANCE
     bundles: I32  # gets their tags and features
     bundle_rows: I32  # with `bundles`, gets a row with those that would go with each contender
 
@@ -74,7 +76,7 @@ def _fetch_word(cache: FormCache, position: int, has_tags: bool) -> None:
 
 
 @inline
-def _start_words(cache: FormCache, size: int, details: Details, done: int) -> tuple[int, int]:
+def _start_words(cache: FormCache, size: int, details: Details) -> tuple[int, int]:
     """Give each word its first contender, and list in `cache.pending` those that need more.
 
     Return their number, and the sentence's style.
@@ -86,12 +88,20 @@ def _start_words(cache: FormCache, size: int, details: Details, done: int) -> tu
         cache.choices[position] = NO_CANDIDATE if summary == OWN_LEMMA else summary >> FIRST_SHIFT & NUMBER_MASK
         cache.pending[count] = position
         count += _is_open(cache, position) or len(details.bundles) > 0
+    return count, style
+
+
+@inline
+def _start_details(ranker: Ranker, cache: FormCache, size: int, details: Details, done: int) -> None:
+    """Give each word the details of one whose first contender has no rival."""
     for position in range(size if len(details.confidences) else 0):
-        details.confidences[done + position] = 1.0
+        details.seen[done + position] = cache.sentence[position + 2] & WAS_SEEN != 0
+        details.confidences[done + position] = ranker.trust[details.seen[done + position]]
     for position in range(size if len(details.forms) else 0):
         details.forms[done + position] = number_at(cache, position)
-        details.chances[(done + position) * MAX_CANDIDATES] = 1.0
-    return count, style
+        chances = details.chances[(done + position) * MAX_CANDIDATES :]
+        for index in range(MAX_CANDIDATES):
+            chances[index] = NO_CHANCE if index else details.confidences[done + position]
 
 
 @inline
@@ -104,9 +114,10 @@ def _choose_word(
     best = choose_lemma(ranker, cache, record[FIRST], count, places) if count > 1 else 0
     cache.choices[position] += best
     if count > 1 and len(details.confidences):
-        details.confidences[done + position] = cache.chances[best]
-    for index in range(count if count > 1 and len(details.chances) else 0):
-        details.chances[(done + position) * MAX_CANDIDATES + index] = cache.chances[index]
+        trust = ranker.trust[details.seen[done + position]]
+        details.confidences[done + position] = trust * cache.chances[best]
+        for index in range(count if len(details.chances) else 0):
+            details.chances[(done + position) * MAX_CANDIDATES + index] = trust * cache.chances[index]
     if len(details.bundles):
         details.bundles[done + position] = choose_bundle(ranker, cache, record, best)
     for index in range(max(count, 1) if len(details.bundle_rows) else 0):
@@ -119,7 +130,8 @@ def choose_words(ranker: Ranker, cache: FormCache, size: int, details: Details, 
 
     Each pass fetches what the next will read, so that the words' waits for memory overlap.
     """
-    count, style = _start_words(cache, size, details, done)
+    count, style = _start_words(cache, size, details)
+    _start_details(ranker, cache, size, details, done)
     for first in range(0, count, WORDS_AHEAD):
         pending = cache.pending[first : min(first + WORDS_AHEAD, count)]
         for index in range(len(pending)):
