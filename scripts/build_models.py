@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from clean_treebanks import as_word, drop_corrections, drop_doubtful, update_conventions
+from clean_treebanks import as_word, drop_corrections, drop_doubtful, restore_features, update_conventions
 
 from wordgrain import Lemmatizer
 from wordgrain.io.conllu import Sentence
@@ -100,6 +100,7 @@ def cleaned_treebanks(data, code, sources, lexicons, left_out=None):
     for sentence in of(bool):
         sentence.lemmas = list(map(as_word, sentence.forms, sentence.lemmas, strict=True))
     drop_corrections(of(bool))
+    restore_features(of(bool))
     update_conventions(of(lambda path: "-2019" in path.name), of(lambda path: "-2019" not in path.name))
     if automatic := of(is_automatic):
         drop_doubtful(automatic, of(lambda path: not is_automatic(path)), read_lexicons(lexicons, "utf-8"))

@@ -10,6 +10,7 @@ from wordgrain.lemma.treebank import read_tags
 
 MARKS = set("|_#+=~^@ ")
 NOTE = re.compile(r"(?<=\w)(_[:;,^].*|-\d)$")  # as in the Czech `stát-1_^(útvar)`
+UNHEARD, FEATS = re.compile(r"(\w+)\[(?:lex|ctxt|denom)\]=(\w+)"), 5
 SHORTEST_LAST_PART = 4
 
 
@@ -52,6 +53,17 @@ def drop_corrections(sentences):
             is_clipped = "Abbr=Yes" in features and len(form.rstrip(".")) == 1
             if lemma and lemma.lower() != form.lower() and ("Typo=Yes" in features or is_clipped):
                 sentence.lemmas[at] = None
+
+
+def restore_features(sentences):
+    """The spoken French treebanks keep a feature that cannot be heard in the last column, as `Number[ctxt]=Plur`."""
+    for sentence in sentences:
+        for index in sentence.word_lines:
+            cells = sentence.lines[index].split("\t")
+            if unheard := UNHEARD.findall(cells[-1]):
+                stated = [feature.split("=") for feature in cells[FEATS].split("|") if feature != "_"]
+                cells[FEATS] = "|".join(map("=".join, sorted(dict(unheard + stated).items())))
+                sentence.lines[index] = "\t".join(cells)
 
 
 def count_lemmas(sentences):
