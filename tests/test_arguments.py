@@ -169,6 +169,35 @@ def test_the_hubs_reason_is_explained(load, kind, message, monkeypatch):
         load("owner/name")
 
 
+@pytest.mark.parametrize("name", ["o200k", "gpt-4o", "cl100k"])
+def test_a_name_like_an_encoding_gets_the_right_ones(name, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    with pytest.raises(WordgrainError, match="o200k_base for GPT-4o"):
+        Tokenizer.load(name)
+
+
+@pytest.mark.parametrize("call", [arrow.tokenize, arrow.lemmatize, arrow.analyze])
+def test_a_name_is_no_loaded_model(call):
+    with pytest.raises(WordgrainError, match=r"'en' is not a \w+; get one from \w+\.load"):
+        call(["cats"], "en")
+
+
+def test_a_missing_text_is_named(lem):
+    with pytest.raises(WordgrainError, match='text 1: nan is not a string; give ""'):
+        lem.lemmatize_texts(pandas.Series(["cats", None]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["lemmatize", "analyze"])
+def test_a_sentence_in_the_place_of_a_word_gets_a_warning(lem, method):
+    assert len(getattr(lem, method)(["1 000 000", "cats"])) == len(getattr(lem, method)(["New York", "cats"])) == 2
+    with pytest.warns(UserWarning, match="use lemmatize_texts"):
+        getattr(lem, method)(["Two mice left"])
+
+
 def test_a_busy_server_is_tried_again(mirror):
     mirror.update({"/busy": [429, 503, b"data"], "/down": [503] * 5, "/gone": [404, b"data"]})
     assert downloads.fetch("a/b", "c", "busy", downloads.blob_hash(b"data")) == b"data"

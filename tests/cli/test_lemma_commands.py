@@ -123,3 +123,11 @@ def test_skipping_bad_records_and_other_encodings(command):
     assert command("lemmatize --on-error skip --input-format csv", rows) == "id,text,lemmas\r\n2,Dogs,dog\r\n"
     assert command("lemmatize --encoding utf-16", "two clichés\n".encode("utf-16")) == "two cliché\n"
     assert "nowhere.txt: no such file" in command("lemmatize nowhere.txt", status=1)
+
+
+def test_a_null_in_json_is_an_empty_text(command):
+    rows = command("lemmatize --input-format jsonl", '{"text": null}\n{"text": "Dogs"}\n').splitlines()
+    assert rows == [
+        '{"text": null, "forms": [], "lemmas": []}',
+        '{"text": "Dogs", "forms": ["Dogs"], "lemmas": ["dog"]}',
+    ]

@@ -55,6 +55,12 @@ def test_results_by_a_field_and_parity(file):
     assert values(benchmark("bytes.json", parallel=file, reference="ru"), "parity")["en"] == 4 / 9
 
 
+def test_a_language_is_the_same_in_either_case():
+    rows = [ROWS[0], ROWS[1] | {"lang": "EN"}, ROWS[2]]
+    Path("mixed.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert values(benchmark("bytes.json", parallel="mixed.jsonl"), "parity")["ru"] == 9 / 4
+
+
 def test_the_command_shows_and_plots_them(command):
     shown = command("vocab bench bytes.json --corpus rows.jsonl --by lang --parallel rows.csv --report page.html")
     assert "Tokens per word, by corpus" in shown and "Parity, by language" in shown and "2.2500" in shown

@@ -25,6 +25,7 @@ def forms(lemmatizer, text):
     [
         ("en", "I can't, won’t and cannot.", "I ca n't , wo n’t and can not ."),
         ("en", "Mail a.b@c.org (e.g. at 10:30) in the U.S.", "Mail a.b@c.org ( e.g. at 10:30 ) in the U.S."),
+        ("en", "The captains lets jacks wits whats", "The captains lets jacks wits what s"),
         ("en", "See www.a.com/b, on 2020-01-31...", "See www.a.com/b , on 2020-01-31 ..."),
         ("es", "Del río al mar, para hacerlo dándoselo.", "De el río a el mar , para hacer lo dando se lo ."),
         ("es", "¿Carlos tiene una perla?", "¿ Carlos tiene una perla ?"),
@@ -106,6 +107,14 @@ def test_terms_depend_on_no_case_and_no_context(code, title):
     assert all(term == term.casefold() and any(map(str.isalnum, term)) for term in terms)
 
 
+def test_terms_keep_short_acronyms_apart_from_common_words(models):
+    assert models["en"].terms(["AI in the US, CA", "is we can"]) == [
+        ["ai", "in", "the", "us", "ca"],
+        ["be", "we", "can"],
+    ]
+    assert models["en"].terms(["Can't", "ain't"]) == [["can", "not"], ["be", "not"]]
+
+
 def test_terms_bring_forms_together(models):
     assert models["en"].terms(["Coffee Mugs!", "coffee mug", ""]) == [["coffee", "mug"], ["coffee", "mug"], []]
     assert models["en"].terms(["AT&T sat etc.", "at&t sat. etc"]) == [["at&t", "sit", "etc."]] * 2
@@ -138,6 +147,17 @@ def test_contractions_are_learned_from_range_lines(tmp_path):
     Path(tmp_path, "a.conllu").write_text("".join("\t".join([*row, *"_" * 7]) + "\n" for row in rows))
     Lemmatizer.train(tmp_path / "a.conllu").save(tmp_path / "model")
     assert forms(Lemmatizer.load(tmp_path / "model"), "Zxq!") == "Za qo !"
+
+
+def test_a_dropped_apostrophe_in_a_treebank_splits_no_plural(tmp_path):
+    rows = [("1-2", "captains", "_"), ("1", "captain", "captain"), ("2", "s", "'s"), ("3", "hat", "hat")]
+    Path(tmp_path, "a.conllu").write_text("".join("\t".join([*row, *"_" * 7]) + "\n" for row in rows))
+    assert forms(Lemmatizer.train(tmp_path / "a.conllu", language="en"), "captains cat's") == "captains cat 's"
+
+
+def test_french_nouns_have_their_features_in_speech_too():
+    [words] = Lemmatizer.load("fr", warm=False).analyze_texts(["Ils ont mangé des pommes."])
+    assert words[4] == ("pomme", "NOUN", "Gender=Fem|Number=Plur")
 
 
 def test_scripts_without_spaces():

@@ -48,9 +48,15 @@ def _by_chunks(column: Any, convert: Callable[[Any, int], Any]) -> Any:
     return pa.chunked_array(results)
 
 
+def _check_loaded(given: Any, kind: type) -> None:
+    """Loading by name here would do so again for every batch of a data set."""
+    if not isinstance(given, kind):
+        raise WordgrainError(f"{shown(given)} is not a {kind.__name__}; get one from {kind.__name__}.load")
+
+
 def tokenize(column: Any, tokenizer: Tokenizer, *, first_index: int = 0, **options: Any) -> Any:
     """A column of lists of ids, read straight from the buffers. The options are those of `encode_batch`."""
-
+    _check_loaded(tokenizer, Tokenizer)
     if options.get("offsets"):
         raise WordgrainError("a column of ids has no place for offsets; use encode_batch")
 
@@ -88,6 +94,7 @@ def _columns_of_texts(array: Any, lemmatizer: Lemmatizer, depth: Depth, threads:
 
 def lemmatize(column: Any, lemmatizer: Lemmatizer, *, threads: int | None = None) -> Any:
     """A column of lists of lemmas, from one of raw texts or of lists of words. Much text takes all cores."""
+    _check_loaded(lemmatizer, Lemmatizer)
 
     def convert(array: Any, _: int) -> Any:
         if not isinstance(array.type, _LIST_TYPES):
@@ -99,6 +106,7 @@ def lemmatize(column: Any, lemmatizer: Lemmatizer, *, threads: int | None = None
 
 def analyze(column: Any, lemmatizer: Lemmatizer, *, threads: int | None = None) -> Any:
     """As `lemmatize`, but each row is a struct of three lists: `lemmas`, `upos` and `feats`."""
+    _check_loaded(lemmatizer, Lemmatizer)
 
     def convert(array: Any, _: int) -> Any:
         if isinstance(array.type, _LIST_TYPES):

@@ -16,7 +16,7 @@ from wordgrain.subword.model.vocabulary import Vocabulary
 
 MEANS = ("f1_all", "precision", "recall", "f1_paper", "paper_share")
 _NO_BOUNDARIES = "neither the gold nor the tokens have a boundary"
-_ALL_FILTERED = "the paper's filter keeps no word: it needs each morph, as written, to be a token"
+_ALL_FILTERED = "the paper's filter keeps no word: it needs a word that is no token, but whose morphs all are"
 
 
 def numbered(items: list[str]) -> tuple[I64, list[str]]:

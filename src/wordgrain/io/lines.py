@@ -53,7 +53,8 @@ def _blocks(path: Path, options: InputOptions) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _advice(options: InputOptions) -> str:
-    return f"the bytes are not {options.encoding.upper()}; save the file as UTF-8, or name its encoding with --encoding"
+    advice = "save the file as UTF-8, or name its encoding with --encoding, such as cp1252 or utf-16"
+    return f"the bytes are not {options.encoding.upper()}; {advice}"
 
 
 def _split(*parts: bytes) -> Packed | None:

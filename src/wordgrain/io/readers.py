@@ -65,8 +65,10 @@ def _json_text(line: str, name: str) -> str:
         raise WordgrainError(f"{shown(line.strip())} is not an object; put one object on each line")
     if name not in fields:
         raise WordgrainError(f"there is no field {name}; choose one of {shown(list(fields))} with --field")
+    if fields[name] is None:  # This is how pandas writes an empty cell.
+        return ""
     if not isinstance(fields[name], str):
-        raise WordgrainError(f"the field {name} is not text; fix it, or use --on-error skip")
+        raise WordgrainError(f"the field {name} is not text, but {shown(fields[name])}; choose another with --field")
     if not _is_unicode(fields[name]):
         raise WordgrainError("the text has a lone surrogate; remove it")
     return fields[name]

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,8 @@ from wordgrain.lemma.terms import Terms
 from wordgrain.lemma.text.splitting import Token
 from wordgrain.lemma.text.texts import Texts, one_text, texts_from
 from wordgrain.lemma.treebank import Treebank, labelled_of, pairs_of, read_treebank
+
+_WORDS_OF_A_SENTENCE = 3
 
 type Upos = Iterable[str | None]
 
@@ -220,11 +223,17 @@ class Lemmatizer:
 
     def lemmatize(self, words: Iterable[str], upos: Upos | None = None) -> list[str]:
         """One lemma for each word of a sentence. `upos` gives each word's part of speech, or None to leave it open."""
-        return self.lemmatize_batch([words], None if upos is None else [upos])[0]
+        lemmas = self.lemmatize_batch([words], None if upos is None else [upos])[0]
+        if lemmas and " " in lemmas[0]:
+            _warn_of_sentence(lemmas[0])
+        return lemmas
 
     def analyze(self, words: Iterable[str], upos: Upos | None = None) -> list[Analysis]:
         """As `lemmatize`, with the part of speech and the features that go with each lemma."""
-        return self.analyze_batch([words], None if upos is None else [upos])[0]
+        analyses = self.analyze_batch([words], None if upos is None else [upos])[0]
+        if analyses and " " in analyses[0].lemma:
+            _warn_of_sentence(analyses[0].lemma)
+        return analyses
 
     def analyze_batch(
         self, sentences: Iterable[Iterable[str]], upos: Iterable[Upos] | None = None
@@ -360,6 +369,13 @@ def _named[Result](kind: type[Result], fields: Iterable[tuple[Any, ...]]) -> Ite
 
 def _analyses(lemmas: list[str], tags: list[Tags]) -> Iterator[Analysis]:
     return _named(Analysis, map(tuple.__add__, zip(lemmas), tags, strict=True))
+
+
+def _warn_of_sentence(first: str) -> None:
+    """Words may have spaces, as `New York` and `1 000 000` do, so this is no error."""
+    if sum(map(str.isalpha, first.split())) >= _WORDS_OF_A_SENTENCE:
+        message = f"{shown(first)} is taken for one word; for raw text, use lemmatize_texts or analyze_texts"
+        warnings.warn(message, stacklevel=3)
 
 
 def _as_texts(texts: Any) -> Texts:

@@ -1,11 +1,15 @@
 """Terms for search: one for each word, whatever its case and its context."""
 
+from dataclasses import replace
+
 from wordgrain.lemma.conventions import Conventions
 from wordgrain.lemma.dictionary import Dictionary
 from wordgrain.lemma.ranking import Engine
 from wordgrain.lemma.reading import SPELLINGS, Readers
 from wordgrain.lemma.text.characters import folding, is_word, plain_word
 from wordgrain.lemma.text.texts import Texts, texts_from
+
+_SHORTEST_ACRONYM = 2  # letters. A longer one is hardly ever also a form of a common word.
 
 
 class Terms:
@@ -18,7 +22,27 @@ class Terms:
         entries = sorted(dictionary.entries.items()) if dictionary else []
         lowered = Dictionary({self._lowered(form): lemma for form, lemma in entries})
         self._engine, self._dictionary = engine, lowered
+        conventions = replace(conventions, contractions=self._spelled_out(conventions.contractions))
         self._readers = Readers(engine, conventions, lowered if entries else None, finds_sentences=False)
+
+    def _spelled_out(self, contractions: dict[str, list[str]]) -> dict[str, list[str]]:
+        """Inside a contraction, a word that might be an acronym is none: the `ca` of `can't` becomes `can`."""
+        parts = list({part for own in contractions.values() for part in own if len(part) == _SHORTEST_ACRONYM})
+        meant = self._hiding_acronyms(parts, self._lemmas_alone(parts))
+        return {written: [meant.get(part, part) for part in own] for written, own in contractions.items()}
+
+    def _hiding_acronyms(self, words: list[str], lemmas: list[str]) -> dict[str, str]:
+        """The words whose lemmas would hide an acronym, as `be` would `ai`, with those lemmas.
+
+        The lexicon has such a word with a capital, and does not give it that lemma.
+        """
+        short = {word: lemma for word, lemma in zip(words, lemmas, strict=True) if len(word) == _SHORTEST_ACRONYM}
+        listed = zip(short.items(), self._engine.lexicon.readings_of(list(short)), strict=True)
+        return {
+            word: lemma
+            for (word, lemma), own in listed
+            if any(reading.is_capital for reading in own) and all(reading.lemma != lemma for reading in own)
+        }
 
     def _lowered(self, text: str) -> str:
         if not text.isascii() or ord("I") in self._own_cases:
@@ -49,7 +73,10 @@ class Terms:
         spelled = {word: plain_word(word).rstrip(".") for word in words if is_word(word)}
         own = {word: self._dictionary.get(word) or self._dictionary.get(plain) for word, plain in spelled.items()}
         open_words = [word for word, plain in spelled.items() if not own[word] and _may_inflect(plain)]
-        own |= zip(open_words, self._lemmas_alone([spelled[word] for word in open_words]), strict=True)
+        plain = [spelled[word] for word in open_words]
+        lemmas = self._lemmas_alone(plain)
+        acronyms = self._hiding_acronyms(plain, lemmas)
+        own |= {word: lemma for word, lemma in zip(open_words, lemmas, strict=True) if spelled[word] not in acronyms}
         return [self._lowered(own[word] or spelled[word]).casefold() if word in own else None for word in words]
 
 

@@ -1,12 +1,12 @@
 """Raw texts as the splitter reads them: UTF-8, end to end."""
 
 import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordgrain.errors import WordgrainError, shown
+from wordgrain.errors import TextError, WordgrainError, shown
 from wordgrain.io.packed import Packed, bounds_of
 from wordgrain.jit.memory import I64
 from wordgrain.lemma.text.kernels.state import PADDING
@@ -44,7 +44,8 @@ class Texts(NamedTuple):
 
 def _encoded(text: Any) -> bytes:
     if not isinstance(text, str):
-        raise WordgrainError(f"{shown(text)} is not a string; use lemmatize for a list of words")
+        advice = "use lemmatize for a list of words" if isinstance(text, Sized) else 'give "" for a missing text'
+        raise WordgrainError(f"{shown(text)} is not a string; {advice}")
     return str.encode(text, "utf-8", "surrogatepass")
 
 
@@ -65,6 +66,9 @@ def texts_from(strings: Sequence[str]) -> Texts:
         return Texts(text, bounds, bounds)
     if len(strings) == 1:
         return one_text(strings[0])
-    encoded = list(map(_encoded, strings))
+    try:
+        encoded = list(map(_encoded, strings))
+    except WordgrainError as error:
+        raise TextError(next(at for at, text in enumerate(strings) if not isinstance(text, str)), str(error)) from None
     bounds = bounds_of(encoded)
     return Texts(b"".join([*encoded, _ZEROS]), bounds, bounds)

@@ -1,6 +1,7 @@
 """Finding a vocabulary's file, and reading it once with the files that Transformers keeps beside it."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ TEMPLATES_FOLDER = "additional_chat_templates"
 RANK_SETTINGS = "rank settings"
 _NAMED_TEMPLATES = f"{TEMPLATES_FOLDER}/*.jinja"
 _GGUF_MARK = b"GGUF"
+_LIKE_AN_ENCODING = re.compile(r"(?i)\d+k|^gpt-|^o\d")  # such as `o200k`, or the name of one of OpenAI's models
+_ENCODINGS_ADVICE = "OpenAI's encodings are o200k_base for GPT-4o and later, and cl100k_base for GPT-4 and GPT-3.5"
 
 
 class Stored(NamedTuple):
@@ -71,7 +74,11 @@ def _from_hub(name: str, revision: str | None, subfolder: str) -> tuple[Path, li
     try:
         path = download_first(name, "vocabularies", [prefix + file for file in FILE_NAMES], revision)
     except WordgrainError as error:
-        raise _gguf_error(name) if name.lower().endswith("gguf") else error from None
+        if name.lower().endswith("gguf"):
+            raise _gguf_error(name) from None
+        if "/" in name or not _LIKE_AN_ENCODING.search(name):
+            raise
+        raise WordgrainError(f"{error}; {_ENCODINGS_ADVICE}") from None
     in_root = Path(*path.parts[: -1 - prefix.count("/")], path.name)
     companions = [*COMPANIONS, *[MERGES_FILE] * (path.name == IDS_FILE)]
     unfetched = download_beside(name, in_root, [prefix + file for file in companions])
