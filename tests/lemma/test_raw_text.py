@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import lemma_tools
@@ -182,3 +183,11 @@ def test_casing_and_calibration(models, code):
     )
     assert min(small, capital) > written - 0.02 > 0.92
     assert Outcome(test, predict(models[code], test)).scores()["calibration_error"] < 0.02
+
+
+@pytest.mark.parametrize("code", ["en", "ru"])
+def test_raw_text_gets_the_same_from_prepared_forms_as_from_new_ones(code):
+    warm, cold = Lemmatizer.load(code), Lemmatizer.load(code, warm=False)
+    common, generator = warm._engine.model.words.commonest_forms(20_000), random.Random(0)
+    text = " ".join(generator.choice([word, word.title()]) for word in generator.choices(common, k=5000))
+    assert warm.annotate(text) == cold.annotate(text)

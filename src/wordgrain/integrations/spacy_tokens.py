@@ -97,12 +97,14 @@ class Annotator:
         pairs = zip(tokens, map(self._morphs.__getitem__, tags), strict=True)
         deque(itertools.starmap(_SET_MORPH, itertools.compress(pairs, (table[places, _MORPH] == 0).tolist())), 0)
 
-    def _set_lemmas(self, table: np.ndarray, places: Any, lemmas: Iterable[str]) -> None:
-        """Whitespace is its own lemma.
+    def _set_lemmas(self, table: np.ndarray, places: Any, sentences: list[list[str]], lemmas: Iterable[str]) -> None:
+        """Whitespace is its own lemma, and so are most words, whose hashes are at hand.
 
-        The hashes are not kept for later calls, because the end of a memory zone makes spaCy forget their strings.
+        Other hashes are not kept for later calls, because the end of a memory zone makes spaCy forget their strings.
         """
-        table[places, _ORTH] = list(map(self.vocab.strings.add, lemmas))
+        add, words = self.vocab.strings.add, itertools.chain.from_iterable(sentences)
+        cases = zip(words, table[places, _ORTH].tolist(), lemmas, strict=True)
+        table[places, _ORTH] = [orth if lemma == word else add(lemma) for word, orth, lemma in cases]
         np.copyto(table[:, _LEMMA], table[:, _ORTH], where=self._overwrite or table[:, _LEMMA] == 0)
 
     def annotate(self, docs: list[Any]) -> None:
@@ -113,11 +115,11 @@ class Annotator:
         given = self._given_tags(sentences, table[places, _POS].tolist())
         if self._sets_tags:
             guesses, tags = self._lemmatizer.tag(sentences, given)
-            self._set_lemmas(table, places, guesses.lemmas)
+            self._set_lemmas(table, places, sentences, guesses.lemmas)
             self._set_tags(docs, table, places, tags)
         else:
             lemmas = self._lemmatizer.lemmatize_batch(sentences, given)
-            self._set_lemmas(table, places, itertools.chain.from_iterable(lemmas))
+            self._set_lemmas(table, places, sentences, itertools.chain.from_iterable(lemmas))
         written = slice(_LEMMA, None if self._sets_tags else _POS)
         attributes, columns = _ATTRIBUTES[written], table[:, written]
         for doc, (start, end) in zip(docs, spans, strict=True):

@@ -1,13 +1,22 @@
 """The arrays behind `kernels.caching.FormCache`."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wordgrain.jit.memory import aligned_zeros
 from wordgrain.jit.vectors import WIDTH
-from wordgrain.lemma.fast.kernels import caching, sentence, state, tagging
+from wordgrain.lemma.fast.kernels import caching, passages, sentence, state, tagging
 from wordgrain.lemma.fast.model import new_analysis
 
 _CHARACTERS_PER_LEMMA = 12  # on average, to size the cache
+
+
+class Analysed(NamedTuple):
+    """What a cache held at some time, as views of its arrays, with the numbers that say how much that is."""
+
+    arrays: dict[str, np.ndarray]
+    counts: dict[str, int]
 
 
 class Cache:
@@ -49,3 +58,29 @@ class Cache:
         self.records = self.struct.records.reshape(-1, caching.RECORD_SIZE)
         self.records[caching.OWN_LEMMA, state.WORD] = 1
         self.address = self.struct.address
+
+    def analysed(self) -> Analysed:
+        """Since a cache is only added to, this stays true."""
+        own = self.struct
+        forms, candidates, hidden_used = own.forms, own.candidates, own.hidden_used
+        sizes = {
+            "records": forms * caching.RECORD_SIZE,
+            "form_vectors": forms * tagging.VECTOR,
+            "scores": candidates,
+            "contenders": candidates * caching.CONTENDER_SIZE,
+            "text_bounds": candidates + 1,
+            "text": own.text_bounds[candidates],
+            "hidden": hidden_used,
+        }
+        arrays = {name: getattr(own, name)[:size] for name, size in sizes.items()}
+        return Analysed(arrays, {"forms": forms, "candidates": candidates, "hidden_used": hidden_used})
+
+    def prepare_for_raw_text(self, inherited: Analysed | None) -> None:
+        """Start with the forms of another cache of this size, which is far quicker than analysing them again."""
+        own = self.struct
+        if inherited is not None:
+            for name, array in inherited.arrays.items():
+                getattr(own, name)[: len(array)] = array
+            own.update(**inherited.counts)
+        own.index = np.zeros(4 << own.forms.bit_length(), np.int64)
+        passages.index_inherited(own)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from wordgrain.jit.memory import aligned_copy
-from wordgrain.lemma.fast.cache import Cache
+from wordgrain.lemma.fast.cache import Analysed, Cache
 from wordgrain.lemma.fast.files import load_model, save_model
 from wordgrain.lemma.fast.kernels import caching, passages, running, sentence, state, tagging
 from wordgrain.lemma.fast.model import Model, Network, WordList, evidence_from
@@ -55,6 +55,7 @@ class FastEngine:
         self._knowledge: Knowledge | None = None
         self._ranker, self._cache = self._new_ranker(lambda table: table), Cache(_FIRST_FORMS)
         self._is_warm = self._is_placed = False
+        self._prepared: Analysed | None = None  # the commonest forms, for the readers of raw text to inherit
         self._idle_sheets: dict[Wants, Sheet] = {}
 
     def _new_ranker(self, place: Callable[[np.ndarray], np.ndarray]) -> caching.Ranker:
@@ -89,6 +90,7 @@ class FastEngine:
         if not self._is_warm:
             self._is_warm, self._ranker, self._cache = True, self._ranker_for_long_jobs(), Cache(CACHED_FORMS)
             self.lemmatize([self.model.words.commonest_forms(min(_WARM_FORMS, CACHED_FORMS // 4))])
+            self._prepared = self._cache.analysed()
 
     @classmethod
     def load(cls, folder: Path) -> FastEngine:
@@ -120,6 +122,7 @@ class FastEngine:
             return self._cache
         if not has_room_to_gain:
             return Cache(2 * full.capacity)
+        self._prepared = None  # It would keep the full cache alive.
         self._cache = cache = Cache(CACHED_FORMS)
         return cache
 
@@ -205,8 +208,9 @@ class _PassageReader:
         self._words: WordTable | None = None
         self._progress = passages.Progress(draft=np.zeros(5 * state.LEMMA_ROOM, np.uint8))
 
-    def _start(self, words: WordTable, passage: Passage, forms: int) -> None:
+    def _start(self, words: WordTable, passage: Passage, forms: int, inherited: Analysed | None) -> None:
         self._words, self._cache, self._ranker = words, Cache(forms), self._engine._ranker
+        self._cache.prepare_for_raw_text(inherited)
         self._details = [sentence.Details(confidences=passage.confidences, seen=passage.seen) for _ in range(2)]
         self._details[True].bundles = passage.bundles[: len(passage.bundles) * self._engine.has_tags]
         passage.bundles[: len(passage.bundles) * (not self._engine.has_tags)] = 0
@@ -214,7 +218,8 @@ class _PassageReader:
 
     def __call__(self, words: WordTable, passage: Passage, wants_tags: bool) -> None:
         if words is not self._words:
-            self._start(words, passage, CACHED_FORMS if self._engine._is_placed else _FIRST_FORMS)
+            prepared = self._engine._prepared
+            self._start(words, passage, CACHED_FORMS if self._engine._is_placed else _FIRST_FORMS, prepared)
         while status := self._kernel(
             self._ranker.address,
             self._cache.address,
@@ -227,4 +232,4 @@ class _PassageReader:
                 words.make_room()
             else:
                 self._engine._ranker_for_long_jobs()
-                self._start(words, passage, CACHED_FORMS)
+                self._start(words, passage, CACHED_FORMS, None)

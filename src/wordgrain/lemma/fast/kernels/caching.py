@@ -5,6 +5,7 @@ the top are kept, so most tokens cost one lookup.
 """
 
 from wordgrain.jit.dialect import inline, kernel
+from wordgrain.jit.hashing import hash_text
 from wordgrain.jit.machine import copy, count_ones, prefetch
 from wordgrain.jit.memory import F32, F64, I8, I16, I32, I64, U32, Struct
 from wordgrain.jit.vectors import WIDTH
@@ -41,7 +42,8 @@ from wordgrain.lemma.tags import NO_TAG, PROPN
 # A form's record: its traits, then these. With no candidates, a word is its own lemma. The first COUNT of its
 # contenders are those that a context may choose. The others, up to FULL_COUNT, win only under a given tag.
 # UNLISTED_TAGS has a bit for each part of speech that would take a new form for something the lexicon does not have.
-FIRST, COUNT, IS_SEEN, FULL_COUNT, UNLISTED_TAGS, RECORD_SIZE = range(TRAITS, TRAITS + 6)
+# SPELLING is the hash of its code points.
+FIRST, COUNT, IS_SEEN, FULL_COUNT, UNLISTED_TAGS, SPELLING, RECORD_SIZE = range(TRAITS, TRAITS + 7)
 NO_RECORD = 0
 OWN_LEMMA = 1  # the record of words that are too long, or empty, and also their summary
 # A form's *summary* is all that most of its tokens need, in one number. From its lowest bits, it has the number of
@@ -81,6 +83,7 @@ class FormCache(Struct):
     """Only ever added to. Record 0 stands beyond both ends of each sentence."""
 
     # Pairs of a form's hash and its summary. Python's hash has 64 bits and a secret key, so it stands for the form.
+    # A cache for raw text lists only the forms that it has inherited, by their SPELLING.
     index: I64
     strings: int  # a Python list that keeps the lemmas alive
     forms: int
@@ -230,6 +233,22 @@ def _unlisted_tags(evidence: Evidence, analysis: Analysis) -> int:
     return ~listed if is_new and not listed >> NO_TAG else 0
 
 
+@inline
+def find_slot(index: I64, code: int) -> int:
+    """Where a form with this hash is in a cache's index, or would go."""
+    slot = code & len(index) - 2
+    while index[slot + 1] and index[slot] != code:
+        slot = slot + 2 & len(index) - 2
+    return slot
+
+
+@inline
+def summary_of(cache: FormCache, number: int) -> int:
+    record = cache.records[number * RECORD_SIZE :]
+    flags = IS_OPEN * (record[COUNT] > 1) | WAS_SEEN * record[IS_SEEN]
+    return number | record[FIRST] << FIRST_SHIFT | record[STYLE] << STYLE_SHIFT | flags
+
+
 @kernel
 def add_form(ranker: Ranker, cache: FormCache, length: int) -> int:
     """Analyse cache.analysis.word[:length], and return its summary."""
@@ -239,7 +258,7 @@ def add_form(ranker: Ranker, cache: FormCache, length: int) -> int:
     look_up_form(ranker.evidence, analysis, length)
     analyse(ranker.evidence, analysis)
     copy(record, 0, analysis.traits, 0, TRAITS)
-    record[IS_SEEN] = analysis.cased_node != 0
+    record[IS_SEEN], record[SPELLING] = analysis.cased_node != 0, hash_text(analysis.word[:length])
     if ranker.evidence.has_tags:
         record[UNLISTED_TAGS] = _unlisted_tags(ranker.evidence, analysis)
         locate_tagger_rows(ranker, analysis.form_features)
@@ -247,8 +266,7 @@ def add_form(ranker: Ranker, cache: FormCache, length: int) -> int:
         round_vector(form_vector(cache, cache.forms), cache.inputs[:VECTOR])
     _keep_contenders(ranker, cache, record)
     cache.forms += 1
-    flags = IS_OPEN * (record[COUNT] > 1) | WAS_SEEN * record[IS_SEEN]
-    return cache.forms - 1 | record[FIRST] << FIRST_SHIFT | record[STYLE] << STYLE_SHIFT | flags
+    return summary_of(cache, cache.forms - 1)
 
 
 @inline

@@ -2,16 +2,22 @@
 
 from wordgrain.io.kernels.utf8 import read_character, write_character
 from wordgrain.jit.dialect import entry, inline, kernel
+from wordgrain.jit.hashing import hash_text
 from wordgrain.jit.machine import prefetch
 from wordgrain.jit.memory import Bytes, Struct
 from wordgrain.lemma.fast.kernels.caching import (
     FIRST_SHIFT,
     NO_RECORD,
     NUMBER_MASK,
+    OWN_LEMMA,
+    RECORD_SIZE,
+    SPELLING,
     FormCache,
     Ranker,
     add_form,
+    find_slot,
     is_full,
+    summary_of,
 )
 from wordgrain.lemma.fast.kernels.sentence import (
     CACHE_FULL,
@@ -37,6 +43,15 @@ class Progress(Struct):
     draft: Bytes
 
 
+@entry
+def index_inherited(cache: FormCache) -> None:
+    """Enter into the cache's index the forms that it has been given from another."""
+    for number in range(OWN_LEMMA + 1, cache.forms):
+        spelling = cache.records[number * RECORD_SIZE + SPELLING]
+        slot = find_slot(cache.index, spelling)
+        cache.index[slot], cache.index[slot + 1] = spelling, summary_of(cache, number)
+
+
 @kernel
 def _add_word(ranker: Ranker, cache: FormCache, words: Words, form: int) -> int:
     text, word = text_of(words, words.spellings[form] or form), cache.analysis.word
@@ -45,7 +60,9 @@ def _add_word(ranker: Ranker, cache: FormCache, words: Words, form: int) -> int:
         point, at = read_character(text, at)
         word[length], count = plain(ranker.evidence.characters, point), count + 1
         length += word[length] != _DROPPED
-    return add_form(ranker, cache, count if count > MAX_WORD else length)
+    if count > MAX_WORD:
+        return OWN_LEMMA
+    return cache.index[find_slot(cache.index, hash_text(word[:length])) + 1] or add_form(ranker, cache, length)
 
 
 @inline

@@ -7,7 +7,7 @@ from wordgrain.io.kernels.strings import NOT_A_STRING, bytes_at, character_at, i
 from wordgrain.jit import objects
 from wordgrain.jit.dialect import inline, kernel, locked_entry
 from wordgrain.jit.machine import prefetch
-from wordgrain.jit.memory import I64, U32
+from wordgrain.jit.memory import U32
 from wordgrain.lemma.fast.kernels.caching import (
     FIRST_SHIFT,
     NO_RECORD,
@@ -16,6 +16,7 @@ from wordgrain.lemma.fast.kernels.caching import (
     FormCache,
     Ranker,
     add_form,
+    find_slot,
     is_full,
 )
 from wordgrain.lemma.fast.kernels.sentence import (
@@ -34,15 +35,6 @@ from wordgrain.lemma.tags import NO_TAG
 from wordgrain.lemma.text.kernels.characters import DROPPED, IS_TYPESET, MAY_COMPOSE, has_flag, plain
 
 _DROPPED = ord(DROPPED)
-
-
-@inline
-def _find_slot(index: I64, code: int) -> int:
-    """Where a form with this hash is, or would go."""
-    slot = code & len(index) - 2
-    while index[slot + 1] and index[slot] != code:
-        slot = slot + 2 & len(index) - 2
-    return slot
 
 
 @inline
@@ -88,7 +80,7 @@ def _find_forms(ranker: Ranker, cache: FormCache, words: int, size: int) -> int:
         sentence[position] = objects.string_hash(string) ^ length
         prefetch(index, sentence[position] & len(index) - 2)
     for position in range(size):
-        slot = _find_slot(index, sentence[position])
+        slot = find_slot(index, sentence[position])
         summary = index[slot + 1]
         if summary == NO_RECORD:
             if is_full(cache):
