@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -140,3 +141,10 @@ def test_each_format_on_shards(command, kind, names):
         command(f"tokenize in {options} -o in/out/ --workers 1")
         assert f"{written} written" in command.messages
     assert [Path("in", "out", name).read_bytes() for name in names] == [Path(name).read_bytes() for name in names]
+
+
+@pytest.mark.parametrize("words", ["", "lemma", "vocab", "tokenize", "vocab train"])
+def test_help_cuts_nothing_short(command, words, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    shown = command(f"{words} --help").partition("\n")[2]
+    assert "Options" in shown and not re.search(r"…|[a-z,]\.\.\.\n", shown)

@@ -12,7 +12,8 @@ from wordgrain.cli.commands import COMMANDS, GROUP_HELP, function_of
 from wordgrain.cli.declaring import Argument, UsageError, parameters_of, run_command
 from wordgrain.io.writing import print_text
 
-_SETTINGS: dict[str, Any] = {"no_args_is_help": True, "pretty_exceptions_enable": False, "rich_markup_mode": "markdown"}
+# Help is plain text, since the tables of `rich` cut long options short in a terminal of 80 columns.
+_SETTINGS: dict[str, Any] = {"no_args_is_help": True, "pretty_exceptions_enable": False, "rich_markup_mode": None}
 
 
 class _Command(TyperCommand):
@@ -58,7 +59,9 @@ def make_app() -> typer.Typer:
     app = typer.Typer(**_SETTINGS, callback=_root, context_settings={"help_option_names": ["-h", "--help"]})
     groups = {name: typer.Typer(**_SETTINGS, help=text) for name, text in GROUP_HELP.items()}
     for words in COMMANDS:
-        groups.get(words[0], app).command(words[-1], cls=_Command)(_for_typer(function_of(words)))
+        command = _for_typer(function_of(words))
+        summary = " ".join(str(command.__doc__).partition("\n\n")[0].split())  # By default it would be cut to one line.
+        groups.get(words[0], app).command(words[-1], cls=_Command, short_help=summary)(command)
     for name, group in groups.items():
         app.add_typer(group, name=name)
     return app

@@ -19,7 +19,7 @@ def run(
     output: Annotated[Path, Option("-o", "--output", help="With several sizes, each is added to the name.")],
     algorithm: Annotated[
         Literal["bpe", "wordpiece", "unigram", "sage", "grain"] | None,
-        Option(metavar="NAME", help="bpe, wordpiece, unigram, sage or grain. By default grain; or with a base, bpe."),
+        Option(help="By default grain; or with a base, bpe."),
     ] = None,
     size: Annotated[list[int], Option(help="Tokens, special ones included. May be repeated.")] = [32768],  # noqa: B006
     weight: Annotated[list[float] | None, Option(help="Multiplies a corpus's counts. One for each, in order.")] = None,
