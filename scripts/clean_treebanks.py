@@ -62,7 +62,8 @@ def restore_features(sentences):
             cells = sentence.lines[index].split("\t")
             if unheard := UNHEARD.findall(cells[-1]):
                 stated = [feature.split("=") for feature in cells[FEATS].split("|") if feature != "_"]
-                cells[FEATS] = "|".join(map("=".join, sorted(dict(unheard + stated).items())))
+                features = sorted(dict(unheard + stated).items(), key=lambda feature: feature[0].lower())
+                cells[FEATS] = "|".join(map("=".join, features))
                 sentence.lines[index] = "\t".join(cells)
 
 

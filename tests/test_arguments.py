@@ -193,9 +193,9 @@ def test_a_missing_text_is_named(lem):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("method", ["lemmatize", "analyze"])
 def test_a_sentence_in_the_place_of_a_word_gets_a_warning(lem, method):
-    assert len(getattr(lem, method)(["1 000 000", "cats"])) == len(getattr(lem, method)(["New York", "cats"])) == 2
+    assert len(getattr(lem, method)(["1 000 000", "cats"])) == len(getattr(lem, method)(["Rio de Janeiro", "is"])) == 2
     with pytest.warns(UserWarning, match="use lemmatize_texts"):
-        getattr(lem, method)(["Two mice left"])
+        getattr(lem, method)(["The children ran."])
 
 
 def test_a_busy_server_is_tried_again(mirror):

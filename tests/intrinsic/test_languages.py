@@ -56,7 +56,7 @@ def test_results_by_a_field_and_parity(file):
 
 
 def test_a_language_is_the_same_in_either_case():
-    rows = [ROWS[0], ROWS[1] | {"lang": "EN"}, ROWS[2]]
+    rows = [ROWS[0] | {"lang": "EN"}, ROWS[1], ROWS[2]]
     Path("mixed.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     assert values(benchmark("bytes.json", parallel="mixed.jsonl"), "parity")["ru"] == 9 / 4
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import lemma_tools
 import pytest
 import raw_text
+from bundled import LANGUAGES as BUNDLED_LANGUAGES
 from resources import DATA, data_file
 
 from wordgrain import Lemmatizer, WordgrainError
@@ -114,6 +115,7 @@ def test_terms_keep_short_acronyms_apart_from_common_words(models):
         ["be", "we", "can"],
     ]
     assert models["en"].terms(["Can't", "ain't"]) == [["can", "not"], ["be", "not"]]
+    assert [terms[0] for terms in models["en"].terms(["US's", "CA's"])] == ["us", "ca"]
 
 
 def test_terms_bring_forms_together(models):
@@ -159,6 +161,12 @@ def test_a_dropped_apostrophe_in_a_treebank_splits_no_plural(tmp_path):
 def test_french_nouns_have_their_features_in_speech_too():
     [words] = Lemmatizer.load("fr", warm=False).analyze_texts(["Ils ont mangé des pommes."])
     assert words[4] == ("pomme", "NOUN", "Gender=Fem|Number=Plur")
+
+
+@pytest.mark.parametrize("code", BUNDLED_LANGUAGES)
+def test_no_model_has_one_set_of_features_in_two_orders(code):
+    bundles = Lemmatizer.load(code, warm=False)._engine.bundles
+    assert len({(upos, frozenset(feats.split("|"))) for upos, feats in bundles}) == len(bundles)
 
 
 def test_scripts_without_spaces():

@@ -60,7 +60,10 @@ class Annotator:
         return text
 
     def _sentence_bounds(self, docs: list[Any], spans: list[Span], orths: list[int], marks: list[int]) -> list[int]:
-        """The tokens that start a sentence, and then their number. A document that has marked none has its stops."""
+        """Each sentence's first token, and then the number of all tokens.
+
+        In a document whose sentences are not marked, one ends after each full stop or the like.
+        """
         are_bounds = [True, *map(self._stops.__contains__, orths)]
         for doc, (start, end) in zip(docs, spans, strict=True):
             if any(own := marks[start + 1 : end]) or "sents" in doc.user_hooks:

@@ -12,6 +12,7 @@ class Parity:
     """`texts` has each language's sentences by their ids. A language is compared on those of the reference."""
 
     def __init__(self, texts: dict[str, dict[str, str]], reference: str, resamples: int, seed: int) -> None:
+        reference = next((language for language in texts if language.casefold() == reference.casefold()), reference)
         if reference not in texts or len(texts) < 2:
             raise WordgrainError(
                 f"the parallel text has the languages {shown(list(texts))}; it needs {reference} and another, "

@@ -68,7 +68,7 @@ def _json_text(line: str, name: str) -> str:
     if fields[name] is None:  # This is how pandas writes an empty cell.
         return ""
     if not isinstance(fields[name], str):
-        raise WordgrainError(f"the field {name} is not text, but {shown(fields[name])}; choose another with --field")
+        raise WordgrainError(f"the field {name} is not text, but {shown(fields[name])}; fix it, or use --on-error skip")
     if not _is_unicode(fields[name]):
         raise WordgrainError("the text has a lone surrogate; remove it")
     return fields[name]

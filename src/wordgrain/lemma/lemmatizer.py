@@ -224,15 +224,13 @@ class Lemmatizer:
     def lemmatize(self, words: Iterable[str], upos: Upos | None = None) -> list[str]:
         """One lemma for each word of a sentence. `upos` gives each word's part of speech, or None to leave it open."""
         lemmas = self.lemmatize_batch([words], None if upos is None else [upos])[0]
-        if lemmas and " " in lemmas[0]:
-            _warn_of_sentence(lemmas[0])
+        _warn_of_sentences(words)
         return lemmas
 
     def analyze(self, words: Iterable[str], upos: Upos | None = None) -> list[Analysis]:
         """As `lemmatize`, with the part of speech and the features that go with each lemma."""
         analyses = self.analyze_batch([words], None if upos is None else [upos])[0]
-        if analyses and " " in analyses[0].lemma:
-            _warn_of_sentence(analyses[0].lemma)
+        _warn_of_sentences(words)
         return analyses
 
     def analyze_batch(
@@ -371,10 +369,13 @@ def _analyses(lemmas: list[str], tags: list[Tags]) -> Iterator[Analysis]:
     return _named(Analysis, map(tuple.__add__, zip(lemmas), tags, strict=True))
 
 
-def _warn_of_sentence(first: str) -> None:
-    """Words may have spaces, as `New York` and `1 000 000` do, so this is no error."""
-    if sum(map(str.isalpha, first.split())) >= _WORDS_OF_A_SENTENCE:
-        message = f"{shown(first)} is taken for one word; for raw text, use lemmatize_texts or analyze_texts"
+def _warn_of_sentences(words: Iterable[str]) -> None:
+    """For a list that seems to hold sentences. Words may have spaces, as `New York` has, so this is no error."""
+    if type(words) is not list or not words or " " not in words[0]:
+        return
+    spelled = sum(part[0].isalpha() for part in words[0].split())
+    if spelled >= _WORDS_OF_A_SENTENCE and all(" " in word for word in words):
+        message = f"{shown(words[0])} is taken for one word; for raw text, use lemmatize_texts or analyze_texts"
         warnings.warn(message, stacklevel=3)
 
 

@@ -9,7 +9,7 @@ from wordgrain.lemma.reading import SPELLINGS, Readers
 from wordgrain.lemma.text.characters import folding, is_word, plain_word
 from wordgrain.lemma.text.texts import Texts, texts_from
 
-_SHORTEST_ACRONYM = 2  # letters. A longer one is hardly ever also a form of a common word.
+_ACRONYM_LENGTH = 2  # A longer acronym is hardly ever also a form of a common word.
 
 
 class Terms:
@@ -26,17 +26,23 @@ class Terms:
         self._readers = Readers(engine, conventions, lowered if entries else None, finds_sentences=False)
 
     def _spelled_out(self, contractions: dict[str, list[str]]) -> dict[str, list[str]]:
-        """Inside a contraction, a word that might be an acronym is none: the `ca` of `can't` becomes `can`."""
-        parts = list({part for own in contractions.values() for part in own if len(part) == _SHORTEST_ACRONYM})
+        """Inside a contraction, a word that might be an acronym is none: the `ca` of `can't` becomes `can`.
+
+        That does not hold for a possessive, such as `CA's`.
+        """
+        parts = list({part for own in contractions.values() for part in own if len(part) == _ACRONYM_LENGTH})
         meant = self._hiding_acronyms(parts, self._lemmas_alone(parts))
-        return {written: [meant.get(part, part) for part in own] for written, own in contractions.items()}
+        return {
+            written: own if written.endswith(("'s", "'")) else [meant.get(part, part) for part in own]
+            for written, own in contractions.items()
+        }
 
     def _hiding_acronyms(self, words: list[str], lemmas: list[str]) -> dict[str, str]:
         """The words whose lemmas would hide an acronym, as `be` would `ai`, with those lemmas.
 
         The lexicon has such a word with a capital, and does not give it that lemma.
         """
-        short = {word: lemma for word, lemma in zip(words, lemmas, strict=True) if len(word) == _SHORTEST_ACRONYM}
+        short = {word: lemma for word, lemma in zip(words, lemmas, strict=True) if len(word) == _ACRONYM_LENGTH}
         listed = zip(short.items(), self._engine.lexicon.readings_of(list(short)), strict=True)
         return {
             word: lemma

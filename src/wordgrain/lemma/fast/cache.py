@@ -60,8 +60,9 @@ class Cache:
         self.address = self.struct.address
 
     def analysed(self) -> Analysed:
-        """Since a cache is only added to, this stays true."""
+        """The forms that it has now. A cache is only added to, so these parts of its arrays never change."""
         own = self.struct
+        # Other threads may be adding forms. In this order, each count covers all that the one before refers to.
         forms, candidates, hidden_used = own.forms, own.candidates, own.hidden_used
         sizes = {
             "records": forms * caching.RECORD_SIZE,

@@ -218,7 +218,7 @@ class _PassageReader:
 
     def __call__(self, words: WordTable, passage: Passage, wants_tags: bool) -> None:
         if words is not self._words:
-            prepared = self._engine._prepared
+            prepared = self._engine._prepared  # Read first: once there are any, the engine takes caches of full size.
             self._start(words, passage, CACHED_FORMS if self._engine._is_placed else _FIRST_FORMS, prepared)
         while status := self._kernel(
             self._ranker.address,

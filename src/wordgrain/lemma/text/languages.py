@@ -31,7 +31,7 @@ LANGUAGES = {
         contractions="cannot=can+not gonna=gon+na wanna=wan+na gotta=got+ta outta=out+ta dont=do+nt doesnt=does+nt "
         "didnt=did+nt cant=ca+nt isnt=is+nt wasnt=was+nt havent=have+nt wouldnt=would+nt couldnt=could+nt "
         "im=i+m ive=i+ve youre=you+re theyre=they+re thats=that+s whats=what+s theres=there+s heres=here+s "
-        "youll=you+ll itll=it+ll",
+        "hes=he+s shes=she+s",
         endings="n't 's 'm 're 've 'll 'd",
         abbreviations="mr. mrs. ms. dr. prof. st. jr. sr. vs. etc. inc. ltd. corp. dept. approx. fig. vol.",
     ),

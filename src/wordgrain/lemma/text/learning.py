@@ -73,8 +73,8 @@ def _learn_contractions(conventions: Conventions, sentences: Sequence[Sentence],
     whole = Counter(plain_key(form) for one in marked for form, first, past in one.tokens() if past == first + 1)
     for (written, parts), count in reversed(splits.most_common()):
         is_ambiguous = min(count, whole[written]) >= max(_FEWEST_AMBIGUOUS, (count + whole[written]) / _RARELY)
-        # `captains` for `captain's` is a slip of the pen, and elsewhere the same letters are a word of their own.
-        is_slip = written.isalpha() and f"'{parts[-1]}" in conventions.endings
+        # `captains` for `captain's` is a slip of the pen, and elsewhere such a word is mostly a plural.
+        is_slip = written.isalpha() and parts[-1] == "s" and "'s" in conventions.endings
         if (count > whole[written] and not is_slip) or is_ambiguous:
             conventions.contractions[written] = list(parts)
         if is_ambiguous and written not in conventions.ambiguous:
