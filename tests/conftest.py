@@ -18,6 +18,8 @@ settings.register_profile(
 settings.register_profile("long", parent=settings.get_profile("quick"), derandomize=False, max_examples=10**9)
 settings.load_profile("quick")
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_DATASETS_OFFLINE"] = "1"
+if timeout := os.environ.get("HF_HUB_ETAG_TIMEOUT"):  # Some releases of the hub's HTTP client overflow on a huge one.
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(timeout), 24 * 60 * 60))
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tiny models only lose by torch's threads.
 
 
