@@ -158,7 +158,8 @@ import os, sys
 def refuse(event, args):
     writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR) or event in ("os.mkdir", "os.utime", "os.remove")
     if writes and str(args[0]).startswith(os.environ["WORDGRAIN_HOME"]):
-        print("tried to write", args[0])
+        if event != "os.utime":  # Marking an entry as used may fail, and nothing is lost.
+            print("tried to write", args[0])
         raise PermissionError(13, "Read-only file system")
 
 sys.addaudithook(refuse)
@@ -170,6 +171,8 @@ def test_a_compiled_cache_serves_every_job_while_it_is_read_only(tmp_path):
     shutil.copy(BUNDLED / "vocabularies/en/tokenizer.json.gz", mine := tmp_path / "mine.json.gz")
     run("compile", "--portable", "-v", mine, WORDGRAIN_HOME=str(tmp_path / "built"))
     (tmp_path / "built").rename(tmp_path / "image")
+    for path in entries(tmp_path / "image"):
+        os.utime(path, (0, 0))  # An image is old when it runs, so each entry is due to be marked as used.
     Path(tmp_path, "sitecustomize.py").write_text(READ_ONLY)
     Path(tmp_path, "long.txt").write_text("Mice ran\n" * 1000)
     Path(tmp_path, "ids.txt").write_text("1 2 3\n")
