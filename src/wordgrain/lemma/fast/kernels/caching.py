@@ -234,15 +234,6 @@ def _unlisted_tags(evidence: Evidence, analysis: Analysis) -> int:
 
 
 @inline
-def find_slot(index: I64, code: int) -> int:
-    """Where a form with this hash is in a cache's index, or would go."""
-    slot = code & len(index) - 2
-    while index[slot + 1] and index[slot] != code:
-        slot = slot + 2 & len(index) - 2
-    return slot
-
-
-@inline
 def summary_of(cache: FormCache, number: int) -> int:
     record = cache.records[number * RECORD_SIZE :]
     flags = IS_OPEN * (record[COUNT] > 1) | WAS_SEEN * record[IS_SEEN]

@@ -15,7 +15,6 @@ from wordgrain.lemma.fast.kernels.caching import (
     FormCache,
     Ranker,
     add_form,
-    find_slot,
     is_full,
     summary_of,
 )
@@ -32,7 +31,7 @@ from wordgrain.lemma.fast.kernels.state import MAX_WORD
 from wordgrain.lemma.tags import NO_TAG, VERB
 from wordgrain.lemma.text.kernels.characters import DROPPED, plain
 from wordgrain.lemma.text.kernels.state import IS_VERB, STARTS_SENTENCE, Passage, Words
-from wordgrain.lemma.text.kernels.words import add_word, text_of
+from wordgrain.lemma.text.kernels.words import add_word, find_slot, text_of
 
 _DROPPED = ord(DROPPED)
 _WORDS_AHEAD = 24

@@ -16,7 +16,6 @@ from wordgrain.lemma.fast.kernels.caching import (
     FormCache,
     Ranker,
     add_form,
-    find_slot,
     is_full,
 )
 from wordgrain.lemma.fast.kernels.sentence import (
@@ -33,6 +32,7 @@ from wordgrain.lemma.fast.kernels.sentence import (
 from wordgrain.lemma.fast.kernels.state import MAX_WORD, Evidence
 from wordgrain.lemma.tags import NO_TAG
 from wordgrain.lemma.text.kernels.characters import DROPPED, IS_TYPESET, MAY_COMPOSE, has_flag, plain
+from wordgrain.lemma.text.kernels.words import find_slot
 
 _DROPPED = ord(DROPPED)
 
