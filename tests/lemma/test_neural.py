@@ -240,6 +240,14 @@ def test_without_the_extra_the_error_says_how_to_install_it(saved):
     assert done.returncode == 1 and "pip install 'wordgrain[neural]'" in done.stderr
 
 
+def test_the_command_prints_only_its_own_messages_until_it_exits(backbone, tmp_path):
+    write_treebank(tmp_path / "train.tsv", TRAIN[:20])
+    arguments = ["lemma", "train", "train.tsv", "-o", "out", "--engine", "transformer", "--backbone", backbone]
+    done = subprocess.run([sys.executable, "-m", "wordgrain", *arguments], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and "saved the model" in done.stderr
+    assert [line for line in done.stderr.splitlines() if not line.startswith("wordgrain: ")] == []
+
+
 def test_the_commands(command, backbone, tmp_path):
     write_treebank(tmp_path / "train.tsv", TRAIN)
     command(f"lemma train train.tsv --dev train.tsv -o out --engine hybrid --backbone {backbone} --epochs 1")

@@ -51,4 +51,7 @@ def program() -> None:
     try:
         main()
     finally:
-        gc.freeze()  # Python would otherwise search all objects for garbage as it exits.
+        # Python would otherwise search all objects for garbage as it exits. Torch needs that search:
+        # without it, the Triton library that torch loads prints a long report of leaked objects.
+        if "torch" not in sys.modules:
+            gc.freeze()
