@@ -4,6 +4,7 @@ sentences, as lists of words, to their lemmas. A training word is (form, lemma, 
 import random
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 
 class Wordgrain:
@@ -120,6 +121,7 @@ class Stanza:
 
     @classmethod
     def train(cls, language, train, dev, path):
+        import torch
         from stanza.models import lemmatizer
 
         Path(path).mkdir(exist_ok=True)
@@ -136,7 +138,10 @@ class Stanza:
                 Path(folder, name).write_text("\n".join([*rows, ""]), encoding="utf-8")
             files = ["--train_file", f"{folder}/train", "--eval_file", f"{folder}/eval", "--save_dir", str(path)]
             settings = ["--shorthand", f"{language}_own", "--save_name", "lemma.pt", "--num_epoch", str(cls.EPOCHS)]
-            lemmatizer.main([*files, *settings, "--no_pos", "--cpu"])
+            # Stanza asks for PyTorch's old file format, which PyTorch 2.16 then refuses to load for it.
+            save = torch.save
+            with mock.patch("torch.save", lambda model, file, **_: save(model, file)):
+                lemmatizer.main([*files, *settings, "--no_pos", "--cpu"])
 
     @staticmethod
     def load(language, path):
