@@ -214,9 +214,10 @@ def test_sampling_draws_each_segmentation_with_its_chance(alpha):
 def test_sampling_agrees_with_sentencepiece(text):
     """A chi-squared test of two samples. Its bound is five standard deviations above the mean."""
     path, texts = real_vocabulary("t5.model"), [text] * 30_000
+    # Each thread of SentencePiece starts from this seed, so only the draws of one thread are independent.
     sentencepiece.set_random_generator_seed(0)
     drawn = sentencepiece.SentencePieceProcessor(str(path)).encode(
-        texts, enable_sampling=True, alpha=0.2, nbest_size=-1
+        texts, enable_sampling=True, alpha=0.2, nbest_size=-1, num_threads=1
     )
     ours = Counter(map(tuple, Tokenizer.load(path, "sampling", alpha=0.2).encode_batch(texts, seed=0).tolist()))
     theirs = Counter(map(tuple, drawn))
