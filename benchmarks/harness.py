@@ -45,11 +45,14 @@ def seconds(call):
 
 
 def in_fresh_process(script, job, python=sys.executable):
-    """Run `script --job JSON`, and return the JSON on its last line; or None if it fails."""
+    """Run `script --job JSON`, and return the JSON on its last line. If a peer fails, say why and return None."""
     done = subprocess.run([python, script, "--job", json.dumps(job)], capture_output=True, text=True)
-    if done.returncode and "wordgrain" in job.values():
+    if not done.returncode:
+        return json.loads(done.stdout.splitlines()[-1])
+    if "wordgrain" in job.values():
         sys.exit(done.stderr)
-    return None if done.returncode else json.loads(done.stdout.splitlines()[-1])
+    print(f"No result for {job}:", *done.stderr.splitlines()[-1:], file=sys.stderr)
+    return None
 
 
 def serve_job(run):

@@ -69,7 +69,9 @@ def training_seconds(job):
     """A peer's model is trained once and kept. Ours is trained every time."""
     record = Path(f"{job['path']}.seconds")
     if SYSTEMS[job["system"]].train and (job["system"] == "wordgrain" or not record.exists()):
-        record.write_text(json.dumps(harness.in_fresh_process(__file__, job | {"task": "train"})))
+        seconds = harness.in_fresh_process(__file__, job | {"task": "train"})
+        if seconds is not None:
+            record.write_text(json.dumps(seconds))
     return json.loads(record.read_text()) if record.exists() else None
 
 
